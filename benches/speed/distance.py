@@ -1,0 +1,105 @@
+"""Distances against tslearn, dtaidistance and SciPy."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from dtaidistance import dtw_ndim
+from scipy.spatial.distance import pdist
+from tslearn import metrics as tslearn
+
+import gazecurves as gc
+from harness import Row, against_peers, in_new_python, milliseconds, race, two_threads
+from signals import gaze_like
+
+one_core = partial(gc.pairwise_distances, n_jobs=1, condensed=True, progress=False)
+
+
+def rows() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    curves = np.array([gaze_like(rng, 500) for _ in range(48)])
+    yield dtw_matrix(curves, None)
+    yield dtw_matrix(curves, 50)
+    yield against_peers(
+        "Fréchet matrix, 48 x 500",
+        lambda: one_core(curves, metric="frechet"),
+        {"tslearn": lambda: tslearn.cdist_frechet(curves)},
+        target=8,
+    )
+    yield from long_pair(gaze_like(rng, 5000), gaze_like(rng, 5000))
+    for n_samples in (100, 500):
+        yield l2_matrix(np.array([gaze_like(rng, n_samples) for _ in range(1000)]))
+    yield two_threads(
+        "DTW matrix, 48 x 500, two threads",
+        lambda n_jobs: one_core(curves, n_jobs=n_jobs),
+        1.8,
+        rounds=25,
+    )
+    yield unequal_lengths(curves, [gaze_like(rng, length) for length in rng.integers(250, 751, 48)])
+    yield start_up("arrays", "[[0, 1], [2, 3]]")
+    yield start_up("a set", "gc.TrajectorySet([0, 1], [[[0], [1]], [[2], [3]]], ['a', 'b'], 'x')")
+
+
+def dtw_matrix(curves: np.ndarray, radius: int | None) -> Row:
+    # dtaidistance's window counts the diagonal. tslearn sums squares, so only its time compares.
+    dtaidistance = partial(
+        dtw_ndim.distance_matrix_fast,
+        curves,
+        window=radius and radius + 1,
+        inner_dist="euclidean",
+        parallel=False,
+        compact=True,
+    )
+    band = {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": radius} if radius else {}
+    ours = partial(one_core, curves, window_radius=radius)
+    np.testing.assert_allclose(ours(), dtaidistance(), rtol=1e-12)
+    return against_peers(
+        "DTW matrix, 48 x 500" + (f", radius {radius}" if radius else ""),
+        ours,
+        {"tslearn": lambda: tslearn.cdist_dtw(curves, **band), "dtaidistance": dtaidistance},
+        target=4,
+    )
+
+
+def long_pair(a: np.ndarray, b: np.ndarray) -> Iterator[Row]:
+    peers = {
+        "tslearn": lambda: tslearn.dtw(a, b),
+        "dtaidistance": lambda: dtw_ndim.distance_fast(a, b, inner_dist="euclidean"),
+    }
+    work = "DTW of one pair, 5,000 x 5,000"
+    yield against_peers(work, lambda: gc.dynamic_time_warping_distance(a, b), peers, 2.5)
+    yield against_peers(f"{work}, by `pairwise_distances`", lambda: one_core([a, b]), peers, 2.5)
+
+
+def l2_matrix(values: np.ndarray) -> Row:
+    time = np.arange(values.shape[1]) / 60
+    curves = gc.TrajectorySet(time, values, range(len(values)), ("x", "y"))
+    # SciPy gets its input weighted beforehand, which is its quickest route.
+    root_weights = np.sqrt(gc.functional_trapezoid_weights(time))[:, None]
+    flat = (values * root_weights).reshape(len(values), -1)
+    ours = partial(one_core, curves, metric="l2")
+    np.testing.assert_allclose(ours(), pdist(flat), rtol=1e-12)
+    return against_peers(f"L2 matrix, 1,000 x {len(time)}", ours, {"pdist": lambda: pdist(flat)}, 2)
+
+
+def unequal_lengths(equal: np.ndarray, spread: list[np.ndarray]) -> Row:
+    sets = {"equal": equal, "spread": spread}
+    times = race({name: partial(one_core, curves) for name, curves in sets.items()}, rounds=9)
+    cost = {}
+    for name, curves in sets.items():
+        lengths = np.array([len(curve) for curve in curves])
+        cost[name] = 1e9 * times[name] / np.triu(np.outer(lengths, lengths), 1).sum()
+    detail = "; ".join(f"{name} {ns:.2f} ns a cell" for name, ns in cost.items())
+    share = 100 * cost["equal"] / cost["spread"]
+    return Row("DTW matrix, lengths 250 to 750", share, 80, "% of equal lengths", detail)
+
+
+def start_up(kind: str, curves: str) -> Row:
+    programs = {
+        "gazecurves": f"import gazecurves as gc; gc.pairwise_distances({curves})",
+        "pandas": "import pandas",
+    }
+    times = race({k: partial(in_new_python, v) for k, v in programs.items()}, rounds=9, wall=True)
+    ratio = times["gazecurves"] / times["pandas"]
+    work = f"Import and first distance, on {kind}"
+    return Row(work, ratio, 1.5, "x `import pandas`", milliseconds(times), at_most=True)

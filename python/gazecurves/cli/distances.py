@@ -1,0 +1,114 @@
+"""``gazecurves distances``: from a study's file to a matrix on disk."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .options import comma_separated, overwrite_option, run_options, table_options
+
+if TYPE_CHECKING:
+    from ..core.checks import Missing
+
+
+@click.command(short_help="The distances among all curves in a file.")
+@table_options
+@click.option(
+    "--metric", type=click.Choice(["dtw", "frechet", "l2"]), default="dtw", show_default=True
+)
+@click.option(
+    "--dimension-weights", callback=comma_separated, metavar="NUMBERS", help="Such as 1,0.5."
+)
+@click.option("--window-radius", type=int, help="DTW's band, in samples.")
+@click.option(
+    "--step-pattern",
+    type=click.Choice(["symmetric1", "symmetric2"]),
+    default="symmetric1",
+    show_default=True,
+)
+@click.option("--normalize", is_flag=True, help="Divide symmetric2 by the two curves' lengths.")
+@click.option("--rate", type=float, metavar="HZ", help="Resample onto one grid first, as L2 needs.")
+@click.option("--condensed", is_flag=True, help="Write the upper triangle, in SciPy's order.")
+@run_options
+@click.option(
+    "--output",
+    "-o",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The matrix, such as d.npy.",
+)
+@overwrite_option
+def distances(
+    *,
+    metric: str,
+    dimension_weights: list[str] | None,
+    window_radius: int | None,
+    step_pattern: str,
+    normalize: bool,
+    rate: float | None,
+    condensed: bool,
+    missing: "Missing",
+    n_jobs: int | None,
+    progress: bool | None,
+    output: Path,
+    overwrite: bool,
+    **table: Any,
+) -> None:
+    """Compute the distances among all curves in FILE, which has a row for each sample.
+
+    With -o d.npy, the matrix's rows are described in d.curves.csv, in order of first appearance,
+    and d.job.json records how it was made.
+    """
+    import hashlib
+
+    import numpy as np
+    import pandas as pd
+
+    from .. import pairwise_distances, read_table, resample
+    from ..core.curve_set import with_metadata
+    from ..io.writing import replacing, write_csv
+
+    if output.suffix != ".npy":
+        raise click.BadParameter("the name must end in .npy", param_hint="--output")
+    labels_file, job_file = output.with_suffix(".curves.csv"), output.with_suffix(".job.json")
+    options: dict[str, Any] = {
+        "metric": metric,
+        "dimension_weights": dimension_weights and list(map(float, dimension_weights)),
+        "window_radius": window_radius,
+        "step_pattern": step_pattern,
+        "normalize": normalize,
+        "condensed": condensed,
+        "missing": missing,
+    }
+    recorded = read_table(**table)
+    curves = recorded if rate is None else resample(recorded, rate=rate)
+    with table["path"].open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    provenance = curves.provenance.then(
+        "pairwise_distances",
+        options,
+        file_sha256=digest,
+        missing_samples=curves.missing_counts.sum(),
+    )
+    job = json.dumps(provenance, indent=2).encode()
+
+    is_rerun = job_file.is_file() and job_file.read_bytes() == job
+    for path in (output, labels_file, job_file):
+        if path.exists() and path.samefile(table["path"]):
+            raise click.ClickException(f"{path} is the input; choose another --output")
+        if path.exists() and not (overwrite or is_rerun):
+            raise click.ClickException(f"{path} is from another job; --overwrite replaces it")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(output.parent, os.W_OK):
+        raise click.ClickException(f"cannot write to {output.parent}")
+
+    matrix = pairwise_distances(curves, **options, n_jobs=n_jobs, progress=progress)
+    counts = pd.DataFrame({"n_samples": curves.sample_counts, "n_missing": curves.missing_counts})
+    with replacing(output) as new_matrix, replacing(job_file) as new_job:
+        np.save(new_matrix, matrix)
+        new_job.write_bytes(job)
+        write_csv(with_metadata(counts, curves.metadata), labels_file)
+    shape = f"{len(curves):,} x {len(curves):,}{', condensed' if condensed else ''}"
+    click.echo(f"Wrote {output} ({shape}), {labels_file} and {job_file}")

@@ -1,0 +1,1 @@
+"""What every family shares: trajectory sets, checks, provenance, results, threads."""

@@ -1,0 +1,29 @@
+"""The wording that errors, warnings and reports share."""
+
+import inspect
+import warnings
+from collections.abc import Iterable
+
+
+class GazecurvesWarning(UserWarning):
+    """Something in the data deserves a look, though the result stands."""
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep the call."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("gazecurves."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, GazecurvesWarning, stacklevel=level)
+
+
+def listing(items: Iterable[object], *, limit: int = 5) -> str:
+    """``'a', 'b' and 7 more``."""
+    shown = list(items)
+    text = ", ".join(repr(str(item) if isinstance(item, str) else item) for item in shown[:limit])
+    return f"{text} and {len(shown) - limit:,} more" if len(shown) > limit else text or "none"
+
+
+def counted(count: int, noun: str) -> str:
+    """``1 curve``, ``1,216 curves``."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

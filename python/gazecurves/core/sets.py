@@ -1,0 +1,211 @@
+"""The two containers of curves: on one time grid, or each on its own."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Integers, sample_array
+from .curve_set import CurveSet
+from .grids import same_grid, seconds_per, time_grid, time_tolerance
+from .messages import counted, listing
+from .provenance import Provenance
+
+
+class TrajectorySet(CurveSet[Floats]):
+    """Curves on one time grid.
+
+    Parameters
+    ----------
+    time
+        M strictly increasing stamps.
+    values
+        Shape (curves, M, dimensions). NaN marks a missing sample.
+    curve_ids, dimension_names
+        Distinct labels.
+    metadata
+        A row for each curve, matched by position and then indexed by ``curve_id``.
+    coordinate_system
+        ``"pixels"``, ``"normalized"``, ``"degrees"`` or ``"unknown"``, among others.
+    time_unit
+        Such as ``"s"`` or ``"ms"``.
+    provenance
+        Notes of your own, and the steps so far.
+    participant_column
+        The metadata column that analyses take as the participant by default.
+    curve_columns
+        The columns of the table that the ids were made from.
+
+    Examples
+    --------
+    >>> curves = gc.TrajectorySet([0, 1, 2], np.zeros((2, 3, 2)), ["a", "b"], ["x", "y"])
+    >>> curves["b"].select("x")
+    TrajectorySet(1 curve, 3 samples, dimensions 'x')
+    """
+
+    @property
+    def n_time(self) -> int:
+        return len(self.time)
+
+    @property
+    def curve_times(self) -> Sequence[Floats]:
+        return (self.time,) * self.n_curves
+
+    def with_values(
+        self,
+        values: ArrayLike,
+        *,
+        time: ArrayLike | None = None,
+        provenance_update: Mapping[str, Any] | None = None,
+        time_unit: str | None = None,
+        coordinate_system: str | None = None,
+    ) -> Self:
+        """The same curves with other values, and optionally another grid or other units."""
+        notes = Provenance.of({**self.provenance, **(provenance_update or {})})
+        changes: dict[str, Any] = {
+            "values": values,
+            "time": time,
+            "time_unit": time_unit,
+            "coordinate_system": coordinate_system,
+        }
+        changes = {name: value for name, value in changes.items() if value is not None}
+        step = notes.then("with_values", {"changed": list(changes)})
+        return replace(self, **changes, provenance=step)
+
+    def _checked_samples(self, time: Any, values: Any) -> tuple[Floats, Floats]:
+        grid, samples = time_grid(time), sample_array(values, "values")
+        shape = (self.n_curves, len(grid), self.n_dimensions)
+        if samples.shape != shape:
+            raise ValueError(
+                f"values must have shape (curves, times, dimensions) = {shape}, to match "
+                f"curve_ids, time and dimension_names; got {samples.shape}"
+            )
+        return grid.copy(), samples.copy()
+
+    def _samples_at(self, positions: Integers) -> tuple[Floats, Floats]:
+        return self.time, self.values[positions]
+
+    def _samples_between(self, start: float, stop: float) -> tuple[Floats, Floats]:
+        window = _window(self.time, start, stop)
+        if window.stop - window.start < 2:
+            raise ValueError(
+                f"fewer than 2 samples lie from {start:g} to {stop:g}; time runs from "
+                f"{self.time[0]:g} to {self.time[-1]:g} ({self.time_unit})"
+            )
+        return self.time[window], self.values[:, window]
+
+    def _values_of(self, columns: int | list[int]) -> Floats:
+        return self.values[:, :, columns]
+
+
+Ragged = tuple[Floats, ...]
+
+
+class IrregularTrajectorySet(CurveSet[Ragged]):
+    """Curves that each have their own time stamps, as trials usually do.
+
+    Parameters
+    ----------
+    time
+        For each curve, at least 2 strictly increasing stamps.
+    values
+        For each curve, an array of shape (samples, dimensions). NaN marks a missing sample.
+    curve_ids, dimension_names, metadata, coordinate_system, time_unit, provenance
+        As for `TrajectorySet`, and so are `participant_column` and `curve_columns`.
+
+    Examples
+    --------
+    >>> time, values = [[0, 1], [0, 2, 3]], [[[5], [6]], [[1], [2], [3]]]
+    >>> gc.IrregularTrajectorySet(time, values, ["a", "b"], ["x"]).sample_counts
+    array([2, 3])
+    """
+
+    @property
+    def curve_times(self) -> Sequence[Floats]:
+        return self.time
+
+    def _checked_samples(self, time: Any, values: Any) -> tuple[Ragged, Ragged]:
+        if not (isinstance(time, Iterable) and isinstance(values, Iterable)):
+            raise TypeError("time and values must each be a sequence, with an array for each curve")
+        time, values = list(time), list(values)
+        if not len(time) == len(values) == self.n_curves:
+            raise ValueError(
+                f"time and values need an array for each of {counted(self.n_curves, 'curve')}; "
+                f"got {len(time)} and {len(values)}"
+            )
+        for at, curve_id in enumerate(self.curve_ids):
+            time[at] = time_grid(time[at], f"the time of curve {curve_id!r}").copy()
+            values[at] = sample_array(values[at], f"curve {curve_id!r}").copy()
+            if values[at].shape != (shape := (len(time[at]), self.n_dimensions)):
+                raise ValueError(
+                    f"curve {curve_id!r} must have shape (times, dimensions) = {shape}; "
+                    f"got {values[at].shape}"
+                )
+        return tuple(time), tuple(values)
+
+    def _samples_at(self, positions: Integers) -> tuple[Ragged, Ragged]:
+        return tuple(self.time[at] for at in positions), tuple(self.values[at] for at in positions)
+
+    def _samples_between(self, start: float, stop: float) -> tuple[Ragged, Ragged]:
+        windows = [_window(time, start, stop) for time in self.time]
+        times = tuple(time[window] for time, window in zip(self.time, windows, strict=True))
+        if short := [id for id, time in zip(self.curve_ids, times, strict=True) if len(time) < 2]:
+            raise ValueError(
+                f"fewer than 2 samples lie from {start:g} to {stop:g} ({self.time_unit}) in "
+                f"{counted(len(short), 'curve')}: {listing(short)}. Widen the window, leave those "
+                "curves out, or resample() first, which keeps them as NaN."
+            )
+        values = tuple(curve[window] for curve, window in zip(self.values, windows, strict=True))
+        return times, values
+
+    def _values_of(self, columns: int | list[int]) -> Ragged:
+        return tuple(curve[:, columns] for curve in self.values)
+
+
+AnySet = TrajectorySet | IrregularTrajectorySet
+
+
+def any_set(curves: object, name: str = "trajectories") -> AnySet:
+    if not isinstance(curves, AnySet):
+        raise TypeError(
+            f"{name} must be a TrajectorySet or an IrregularTrajectorySet; got "
+            f"{type(curves).__name__}. from_frame() and read_table() make one from a table."
+        )
+    return curves
+
+
+def on_common_grid(curves: object, name: str = "trajectories") -> TrajectorySet:
+    """`curves` as a `TrajectorySet`, which an irregular set is if its stamps coincide."""
+    found = any_set(curves, name)
+    if isinstance(found, TrajectorySet):
+        return found
+    for curve_id, time in zip(found.curve_ids, found.time, strict=True):
+        if not same_grid(found.time[0], time):
+            raise ValueError(
+                f"this analysis needs one time grid, but curves {found.curve_ids[0]!r} and "
+                f"{curve_id!r} have different time stamps. Put them on one with resample()."
+            )
+    return TrajectorySet(found.time[0], found.values, **found.labels())
+
+
+def require_complete(curves: AnySet, way_out: str) -> None:
+    """Refuse a set with missing samples, naming the curves."""
+    if gappy := [curves.curve_ids[at] for at in np.flatnonzero(curves.missing_counts)]:
+        raise ValueError(
+            f"missing samples (NaN) in {len(gappy):,} of {counted(len(curves), 'curve')}: "
+            f"{listing(gappy)}. {way_out}"
+        )
+
+
+def require_same_units(name: str, found: str, expected: str) -> None:
+    """Refuse to mix two coordinate systems, or two time units, where both are known."""
+    same = (seconds_per(found) or found) == (seconds_per(expected) or expected)
+    if not same and "unknown" not in (found, expected):
+        raise ValueError(f"{name} differs: {found!r} against {expected!r}. Convert one of them.")
+
+
+def _window(time: Floats, start: float, stop: float) -> slice:
+    slack = time_tolerance(time)
+    return slice(np.searchsorted(time, start - slack), np.searchsorted(time, stop + slack, "right"))

@@ -1,0 +1,1 @@
+"""Distances between curves: DTW, discrete Fréchet and L2."""

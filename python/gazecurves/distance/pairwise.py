@@ -1,0 +1,189 @@
+"""Matrices of distances."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.checks import Missing
+from ..core.memory import byte_size, require_memory
+from ..core.runner import Runner
+from ..core.sets import AnySet
+from .inputs import Curves, Dimensions, count_curves, gather
+from .measure import METRICS, Measure
+
+
+def pairwise_distances(
+    a: Curves,
+    b: Curves | None = None,
+    *,
+    metric: str = "dtw",
+    dimensions: Dimensions = None,
+    missing: Missing = "raise",
+    condensed: bool = False,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    dimension_weights: ArrayLike | None = None,
+    window_radius: int | None = None,
+    step_pattern: str = "symmetric1",
+    normalize: bool = False,
+    time: ArrayLike | None = None,
+) -> Floats:
+    """The distances among the curves of `a`, or from each of them to each of `b`.
+
+    Parameters
+    ----------
+    a, b
+        Either kind of set, or a list of arrays of shape (samples,) or (samples, dimensions).
+    metric
+        ``"dtw"`` and ``"frechet"`` take curves of any lengths. ``"l2"`` needs one time grid.
+    dimensions
+        Names in a set, or column positions in arrays. By default all.
+    missing
+        With ``"omit"``, DTW and Fréchet compare the samples that exist. L2 integrates over the
+        times that both curves have, and scales that up to the whole duration. A curve without
+        any sample gets NaN, and a warning names it.
+    condensed
+        Return the upper triangle in the order of ``scipy.spatial.distance.pdist``.
+    n_jobs
+        Threads; by default every core that the process may use. The result does not depend on it.
+    progress
+        By default a bar appears on a terminal or in a notebook, after a second.
+    dimension_weights
+        Factors on each dimension's squared differences.
+    window_radius, step_pattern, normalize
+        For DTW; see `dynamic_time_warping_distance`.
+    time
+        For L2 on arrays: the samples' stamps. By default 0, 1, 2 and so on.
+
+    Returns
+    -------
+    ndarray
+        Shape (len(a), len(a)) or (len(a), len(b)), or flat if `condensed`.
+
+    Examples
+    --------
+    >>> gc.pairwise_distances([[0, 0], [1, 1], [3, 3, 3]], condensed=True)
+    array([2., 9., 6.])
+    """
+    measure = Measure.of(
+        metric,
+        dimension_weights=dimension_weights,
+        window_radius=window_radius,
+        step_pattern=step_pattern,
+        normalize=normalize,
+        time=time,
+        missing=missing,
+    )
+    runner = Runner(METRICS[metric], n_jobs, progress)
+    out = _empty_matrix(
+        count_curves(a, "a"),
+        None if b is None else count_curves(b, "b"),
+        checks.flag(condensed, "condensed"),
+    )
+    measure.fill(out, *gather(a, b, dimensions), runner)
+    return out
+
+
+def pairwise_dynamic_time_warping_distances(
+    trajectories: AnySet,
+    *,
+    dimensions: Sequence[str] | None = None,
+    dimension_weights: ArrayLike | None = None,
+    window_radius: int | None = None,
+    step_pattern: str = "symmetric1",
+    normalize: bool = False,
+    missing: Missing = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Floats:
+    """The square DTW matrix: `pairwise_distances` with ``metric="dtw"``.
+
+    Examples
+    --------
+    >>> curves = gc.TrajectorySet([0, 1], [[[0], [0]], [[1], [3]]], ["a", "b"], ["x"])
+    >>> gc.pairwise_dynamic_time_warping_distances(curves)[0]
+    array([0., 4.])
+    """
+    return pairwise_distances(
+        trajectories,
+        metric="dtw",
+        dimensions=dimensions,
+        dimension_weights=dimension_weights,
+        window_radius=window_radius,
+        step_pattern=step_pattern,
+        normalize=normalize,
+        missing=missing,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+
+
+def pairwise_discrete_frechet_distances(
+    trajectories: AnySet,
+    *,
+    dimensions: Sequence[str] | None = None,
+    dimension_weights: ArrayLike | None = None,
+    missing: Missing = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Floats:
+    """The square Fréchet matrix: `pairwise_distances` with ``metric="frechet"``.
+
+    Examples
+    --------
+    >>> curves = gc.TrajectorySet([0, 1], [[[0], [0]], [[1], [3]]], ["a", "b"], ["x"])
+    >>> gc.pairwise_discrete_frechet_distances(curves)[0]
+    array([0., 3.])
+    """
+    return pairwise_distances(
+        trajectories,
+        metric="frechet",
+        dimensions=dimensions,
+        dimension_weights=dimension_weights,
+        missing=missing,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+
+
+def pairwise_functional_distances(
+    trajectories: AnySet,
+    *,
+    dimension_weights: ArrayLike | None = None,
+    missing: Missing = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Floats:
+    """The square L2 matrix: `pairwise_distances` with ``metric="l2"``.
+
+    Examples
+    --------
+    >>> curves = gc.TrajectorySet([0, 4], [[[0], [0]], [[3], [3]]], ["a", "b"], ["x"])
+    >>> gc.pairwise_functional_distances(curves)[0]
+    array([0., 6.])
+    """
+    return pairwise_distances(
+        trajectories,
+        metric="l2",
+        dimension_weights=dimension_weights,
+        missing=missing,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+
+
+def _empty_matrix(rows: int, columns: int | None, condensed: bool) -> Floats:
+    if condensed and columns is not None:
+        raise ValueError("only the distances within one set can be condensed; leave out b")
+    triangle = rows * (rows - 1) // 2
+    shape = (triangle,) if condensed else (rows, columns or rows)
+    way_out = "Compute it in blocks of rows, as in pairwise_distances(curves[:1000], curves)."
+    if columns is None and not condensed:
+        way_out += f" With condensed=True it needs {byte_size(8 * triangle)}."
+    kind = "condensed distance matrix" if condensed else "distance matrix"
+    require_memory(8 * math.prod(shape), f"a {rows:,} x {columns or rows:,} {kind}", way_out)
+    return np.empty(shape)

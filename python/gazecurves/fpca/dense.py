@@ -1,0 +1,306 @@
+"""Principal components of complete curves on one grid."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..core import checks
+from ..core.arrays import Floats, finite_array
+from ..core.curve_set import with_metadata
+from ..core.grids import functional_trapezoid_weights, same_grid
+from ..core.memory import require_memory
+from ..core.messages import listing
+from ..core.result import Result
+from ..core.sets import AnySet, any_set, on_common_grid, require_complete, require_same_units
+from .pca import PrincipalAxes, principal_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+NEEDS_COMPLETE = (
+    "Dense FPCA needs complete curves: keep those with .complete(), or bridge short gaps with "
+    "resample(max_gap=...)."
+)
+# Variation this small beside the values themselves is rounding.
+ROUNDING = 1e-14
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FPCAResult(Result):
+    """Functional principal components.
+
+    Attributes
+    ----------
+    mean
+        Shape (times, dimensions).
+    components
+        Shape (components, times, dimensions), in the curves' units. Divided by `scale`, each
+        one's square integrates to 1.
+    scores
+        Shape (curves, components).
+    explained_variance, explained_variance_ratio
+        The scores' variances, and their shares of the total variance.
+    scale
+        What each dimension was divided by.
+    metadata
+        That of the curves.
+    """
+
+    mean: Floats
+    components: Floats
+    scores: Floats
+    explained_variance: Floats
+    explained_variance_ratio: Floats
+    scale: Floats
+    time: Floats
+    dimension_names: tuple[str, ...]
+    coordinate_system: str
+    time_unit: str
+    curve_ids: tuple[str, ...]
+    metadata: pd.DataFrame
+
+    @property
+    def n_components(self) -> int:
+        return len(self.components)
+
+    @property
+    def weights(self) -> Floats:
+        """The trapezoid weights of `time`."""
+        return functional_trapezoid_weights(self.time)
+
+    @property
+    def model(self) -> PrincipalAxes:
+        """The ordinary PCA of the centred, scaled, weighted and flattened curves."""
+        loadings = self.components * _metric(self.time, self.scale)
+        return PrincipalAxes(
+            loadings.reshape(self.n_components, -1),
+            self.explained_variance,
+            self.explained_variance_ratio,
+        )
+
+    def cumulative_explained_variance(self) -> Floats:
+        """The share of the variance in the first component, the first two, and so on."""
+        return np.cumsum(self.explained_variance_ratio)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each curve: its id, its metadata and its scores ``FPC1``, ``FPC2``..."""
+        names = [f"FPC{k + 1}" for k in range(self.n_components)]
+        return with_metadata(pd.DataFrame(self.scores, columns=names, copy=True), self.metadata)
+
+    def plot(
+        self, ax: "Axes | None" = None, *, component: int = 0, dimension: str | None = None
+    ) -> "Axes":
+        from .plots import plot_fpca_modes
+
+        return plot_fpca_modes(self, component=component, dimension=dimension, ax=ax)
+
+    def report(self) -> str:
+        from .reports import fpca_report
+
+        return fpca_report(self)
+
+    def _headline(self) -> Mapping[str, object]:
+        return {
+            "n_curves": len(self.curve_ids),
+            "n_components": self.n_components,
+            "explained": float(self.explained_variance_ratio.sum()),
+        }
+
+
+def fit_fpca(
+    trajectories: AnySet, *, n_components: float = 0.95, scaling: str = "none"
+) -> FPCAResult:
+    """Find the main ways in which curves differ from their mean.
+
+    Parameters
+    ----------
+    trajectories
+        At least 2 complete curves on one grid. All dimensions are analysed jointly.
+    n_components
+        How many to keep. A fraction keeps the fewest that explain more than that share.
+    scaling
+        ``"dimension_sd"`` gives every dimension the same integrated variance first, which suits
+        dimensions in different units.
+
+    Notes
+    -----
+    This is the SVD of ``(curves - mean) / scale * sqrt(w)``, with trapezoid weights ``w``, so an
+    uneven grid does not favour its dense stretches. Variances divide by n - 1. Each component's
+    largest weighted entry is positive.
+
+    References
+    ----------
+    Ramsay and Silverman (2005), Functional Data Analysis, 2nd edition, chapter 8. Springer.
+
+    Examples
+    --------
+    >>> values = np.array([-1, 0, 1])[:, None, None] * np.ones((3, 3, 1))
+    >>> fit = gc.fit_fpca(gc.TrajectorySet([0, 1, 4], values, ["a", "b", "c"], ["x"]))
+    >>> fit.explained_variance
+    array([4.])
+    """
+    curves = on_common_grid(trajectories)
+    scaling = checks.choice(scaling, "scaling", ("none", "dimension_sd"))
+    n, width = len(curves), curves.n_time * curves.n_dimensions
+    if n < 2:
+        raise ValueError("FPCA needs at least 2 curves; got 1")
+    wanted = component_request(n_components, min(n, width))
+    require_complete(curves, NEEDS_COMPLETE)
+    require_memory(
+        8 * (4 * n * width + 5 * min(n, width) ** 2),
+        f"FPCA of {n:,} curves of {width:,} values",
+        "Resample the curves to fewer time points.",
+    )
+
+    mean = curves.values.mean(axis=0)
+    # A second pass takes out the first one's rounding, so that equal curves centre to exactly 0.
+    mean += (curves.values - mean).mean(axis=0)
+    centred = curves.values - mean
+    scale = _dimension_scale(curves, centred, scaling)
+    metric = _metric(curves.time, scale)
+    centred *= metric
+    flat = centred.reshape(n, width)
+    axes = principal_axes(flat, wanted)
+    return FPCAResult(
+        mean=mean,
+        components=axes.components_.reshape(-1, *mean.shape) / metric,
+        scores=axes.transform(flat),
+        explained_variance=axes.explained_variance_,
+        explained_variance_ratio=axes.explained_variance_ratio_,
+        scale=scale,
+        time=curves.time,
+        dimension_names=curves.dimension_names,
+        coordinate_system=curves.coordinate_system,
+        time_unit=curves.time_unit,
+        curve_ids=curves.curve_ids,
+        metadata=curves.metadata.copy(),
+        provenance=curves.provenance.then("fit_fpca", {"n_components": wanted, "scaling": scaling}),
+    )
+
+
+def fit_mfpca(
+    trajectories: AnySet, *, n_components: float = 0.95, scaling: str = "none"
+) -> FPCAResult:
+    """`fit_fpca` for curves of two or more dimensions, such as gaze in x and y.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=20).crop(0, 1000).complete()
+    >>> gc.fit_mfpca(study, n_components=3).components.shape
+    (3, 21, 2)
+    """
+    if any_set(trajectories).n_dimensions < 2:
+        raise ValueError("fit_mfpca needs at least 2 dimensions; use fit_fpca for one")
+    return fit_fpca(trajectories, n_components=n_components, scaling=scaling)
+
+
+def transform_fpca(result: FPCAResult, trajectories: AnySet) -> Floats:
+    """The scores of other curves on a fit's components, of shape (curves, components).
+
+    The curves need the fit's grid, units and dimensions. Dimensions are matched by name.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=20).crop(0, 1000).complete()
+    >>> gc.transform_fpca(gc.fit_fpca(study[5:], n_components=2), study[:5]).shape
+    (5, 2)
+    """
+    checks.instance(result, "result", FPCAResult)
+    curves = on_common_grid(trajectories).select(result.dimension_names)
+    require_same_units("time_unit", curves.time_unit, result.time_unit)
+    require_same_units("coordinate_system", curves.coordinate_system, result.coordinate_system)
+    if not same_grid(result.time, curves.time):
+        raise ValueError(
+            "the curves are not on the fit's time grid; use resample(curves, grid=result.time)"
+        )
+    require_complete(curves, NEEDS_COMPLETE)
+    weighted = (curves.values - result.mean) * _metric(result.time, result.scale)
+    return result.model.transform(weighted.reshape(len(curves), -1))
+
+
+def reconstruct_fpca(
+    result: FPCAResult, *, scores: ArrayLike | None = None, n_components: int | None = None
+) -> Floats:
+    """Curves rebuilt from scores, of shape (curves, times, dimensions).
+
+    Parameters
+    ----------
+    scores
+        Shape (curves, components). By default those of the fitted curves.
+    n_components
+        How many leading components to use. By default one for each column of scores.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=20).crop(0, 1000).complete()
+    >>> gc.reconstruct_fpca(gc.fit_fpca(study), n_components=1).shape == study.values.shape
+    True
+    """
+    checks.instance(result, "result", FPCAResult)
+    given = result.scores if scores is None else np.atleast_2d(finite_array(scores, "scores"))
+    if given.ndim != 2 or not 1 <= given.shape[1] <= result.n_components:
+        raise ValueError(
+            f"scores must have shape (curves, at most {result.n_components} components); "
+            f"got {given.shape}"
+        )
+    k = given.shape[1]
+    if n_components is not None:
+        k = checks.integer(n_components, "n_components", least=1, most=k)
+    return result.mean + np.tensordot(given[:, :k], result.components[:k], axes=1)
+
+
+def component_trajectories(
+    result: FPCAResult, component: int, *, sd_multipliers: ArrayLike = (-2.0, -1.0, 0.0, 1.0, 2.0)
+) -> Floats:
+    """The mean curve, moved along one component by multiples of its scores' standard deviation.
+
+    `component` counts from 0. The result has shape (multipliers, times, dimensions).
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=20).crop(0, 1000).complete()
+    >>> gc.component_trajectories(gc.fit_fpca(study), 0).shape
+    (5, 21, 2)
+    """
+    checks.instance(result, "result", FPCAResult)
+    k = checks.position(component, "component", result.n_components)
+    shifts = finite_array(sd_multipliers, "sd_multipliers", ndim=1)
+    mode: Floats = np.sqrt(result.explained_variance[k]) * result.components[k]
+    return result.mean + shifts[:, None, None] * mode
+
+
+def component_request(n_components: object, most: int, name: str = "n_components") -> float:
+    """A count of components as an int, or a share of the variance as a float."""
+    if isinstance(n_components, Integral):
+        return checks.integer(n_components, name, least=1, most=most)
+    share = checks.number(n_components, name)
+    if not 0 < share < 1:
+        raise ValueError(f"{name} must be an integer, or a fraction between 0 and 1; got {share}")
+    return share
+
+
+def _metric(time: Floats, scale: Floats) -> Floats:
+    """The factors that make the curves' inner product an ordinary dot product."""
+    return np.sqrt(functional_trapezoid_weights(time))[:, None] / scale
+
+
+def _dimension_scale(curves: AnySet, centred: Floats, scaling: str) -> Floats:
+    weights = functional_trapezoid_weights(curves.curve_times[0])
+    spread: Floats = np.sqrt(weights @ np.einsum("imd,imd->md", centred, centred) / len(curves))
+    flat = spread <= ROUNDING * np.sqrt(weights @ curves.values[0] ** 2)
+    if flat.all():
+        raise ValueError("the curves are identical, so there is no variation to decompose")
+    if scaling == "none":
+        return np.ones_like(spread)
+    if flat.any():
+        names = [curves.dimension_names[at] for at in np.flatnonzero(flat)]
+        raise ValueError(
+            f"scaling='dimension_sd' cannot scale {listing(names)}, where all curves are the "
+            "same. select() the other dimensions."
+        )
+    return spread

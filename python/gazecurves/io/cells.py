@@ -1,0 +1,163 @@
+"""From the text in a table's cells to numbers and labels, without guessing."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Floats, Integers
+
+# Says where a row is, given its position: "line 12".
+Locate = Callable[[int], str]
+
+MISSING_MARKS = ("", ".", "NA", "N/A", "#N/A", "NaN", "NULL", "None")
+TRUTH = {"true": True, "false": False}
+DECIMAL_MARKS = (".", ",")
+_MISSING = {mark.casefold() for mark in MISSING_MARKS}
+_SPACERS = " '\u00a0\u202f\u2019"
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other}{_SPACERS}]\d{{3}})+)"
+        rf"([{mark}]\d*)?([eE][+-]?\d+)?"
+    )
+    for mark, other in (DECIMAL_MARKS, DECIMAL_MARKS[::-1])
+}
+_AS_PYTHON = {
+    ".": str.maketrans("", "", "," + _SPACERS),
+    ",": str.maketrans(",", ".", "." + _SPACERS),
+}
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_CODE = re.compile(r"[+-]?(0\d.*|\d{16,})")
+
+
+def label(cell: Any) -> str:
+    """A cell as the text of an id. A missing one is empty, and 3.0 is ``3``."""
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
+        return str(int(cell))
+    return "" if pd.isna(cell) is True else str(cell).strip()
+
+
+def label_codes(column: "pd.Series[Any]") -> tuple[Integers, list[str]]:
+    """Each row's position in a list of the column's distinct labels."""
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    merged, labels = pd.factorize(np.array([label(cell) for cell in cells], dtype=object))
+    return merged[codes], list(labels)
+
+
+class NumberReader:
+    """Reads the numeric columns of one table.
+
+    ``1,234`` is read by what the rest of its column, or else of the table, shows the mark to be.
+
+    Parameters
+    ----------
+    decimal
+        The mark, if the user named it.
+    presumed
+        The mark to assume when nothing shows it, or None to refuse.
+    """
+
+    def __init__(self, locate: Locate, decimal: str | None = None, presumed: str | None = "."):
+        self._locate, self._presumed = locate, presumed
+        self._marks = DECIMAL_MARKS if decimal is None else (decimal,)
+        self._shown: set[str] = set()
+
+    def read(self, columns: Mapping[str, "pd.Series[Any]"]) -> dict[str, Floats]:
+        numbers, pending = {}, {}
+        for name, column in columns.items():
+            if column.dtype.kind in "biuf":
+                numbers[name] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            elif column.dtype.kind in "mMc":
+                raise TypeError(
+                    f"column {name!r} holds {column.dtype} values; convert it to plain numbers, "
+                    "such as milliseconds from the trial's onset"
+                )
+            else:
+                codes, distinct = pd.factorize(column, use_na_sentinel=False)
+                cells = _cleaned(distinct.tolist())
+                pending[name] = codes, cells, self._possible_marks(name, codes, cells)
+        self._shown = {marks[0] for *_, marks in pending.values() if len(marks) == 1}
+
+        for name, (codes, cells, marks) in pending.items():
+            mark, at = self._settle(marks, cells)
+            if mark is None:
+                raise ValueError(
+                    f"{self._where(name, codes, at)}: {cells[at]!r} could hold a decimal mark or "
+                    "a thousands separator. Say which with decimal='.' or decimal=','."
+                )
+            numbers[name] = _converted(cells, mark)[codes]
+        return {name: numbers[name] for name in columns}
+
+    def typed(self, labels: list[str], *, is_key: bool) -> "pd.Series[Any]":
+        """A metadata column as integers, floats or flags where that loses nothing, else as text."""
+        text = pd.Series([item or None for item in labels])
+        if all(_PLAIN_INTEGER.fullmatch(item) for item in labels):
+            return pd.Series(list(map(int, labels)))
+        present = [item for item in labels if item.casefold() not in _MISSING]
+        if is_key or not present or any(_CODE.fullmatch(item) for item in present):
+            return text
+        if all(item.casefold() in TRUTH for item in present):
+            flags = [TRUTH.get(item.casefold()) for item in labels]
+            return pd.Series(flags, dtype="boolean" if None in flags else bool)
+        cells = _cleaned(labels)
+        marks = [mark for mark in self._marks if _first_misfit(cells, mark) is None]
+        mark = self._settle(marks, cells)[0] if marks else None
+        if mark is None:
+            return text
+        numbers = pd.Series(_converted(cells, mark))
+        # Items such as 1.1 and 1.10 are codes, which numbers would merge.
+        return numbers if numbers.nunique() == len(set(present)) else text
+
+    def _possible_marks(self, name: str, codes: Integers, cells: list[Any]) -> list[str]:
+        misfits = [_first_misfit(cells, mark) for mark in self._marks]
+        if marks := [mark for mark, at in zip(self._marks, misfits, strict=True) if at is None]:
+            return marks
+        at = max(at for at in misfits if at is not None)
+        mixed = any(_first_misfit([cells[at]], mark) is None for mark in DECIMAL_MARKS)
+        problem = (
+            "has another decimal mark than the rest"
+            if mixed
+            else "is not a number. Leave a missing sample empty, or write NA"
+        )
+        raise ValueError(f"{self._where(name, codes, at)}: {str(cells[at])[:40]!r} {problem}.")
+
+    def _settle(self, marks: list[str], cells: list[Any]) -> tuple[str | None, int]:
+        """The column's mark; or None, and the position of a cell that could be read both ways."""
+        for known in (marks, list(self._shown)):
+            if len(known) == 1:
+                return known[0], 0
+        doubtful = [mark for mark in DECIMAL_MARKS if mark != self._presumed]
+        for at, cell in enumerate(cells):
+            if isinstance(cell, str) and any(mark in cell for mark in doubtful):
+                return None, at
+        return ".", 0
+
+    def _where(self, name: str, codes: Integers, cell: int) -> str:
+        return f"{self._locate(int(np.argmax(codes == cell)))}, column {name!r}"
+
+
+def _cleaned(cells: Iterable[Any]) -> list[Any]:
+    """Floats for the cells that are numbers, flags or missing; stripped text for the rest."""
+    cleaned: list[Any] = []
+    for cell in cells:
+        if isinstance(cell, Number | np.bool_):
+            cleaned.append(float(cell))  # type: ignore[arg-type]
+        else:
+            text = label(cell).replace("\u2212", "-")
+            cleaned.append(np.nan if text.casefold() in _MISSING else text)
+    if all(str(cell).casefold() in (*TRUTH, "nan") for cell in cleaned):
+        return [float(TRUTH.get(str(cell).casefold(), np.nan)) for cell in cleaned]
+    return cleaned
+
+
+def _first_misfit(cells: list[Any], mark: str) -> int | None:
+    fits = _NUMBER[mark].fullmatch
+    return next((at for at, c in enumerate(cells) if isinstance(c, str) and not fits(c)), None)
+
+
+def _converted(cells: list[Any], mark: str) -> Floats:
+    table = _AS_PYTHON[mark]
+    return np.array([float(c.translate(table)) if isinstance(c, str) else c for c in cells])

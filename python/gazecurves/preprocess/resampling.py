@@ -1,0 +1,120 @@
+"""Putting curves on one time grid."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.grids import seconds_per, time_grid, time_tolerance
+from ..core.interpolation import METHODS, MaxGap, gap_limit, interpolate
+from ..core.memory import require_memory
+from ..core.sets import AnySet, TrajectorySet, any_set
+
+# Trials that share a clock overlap; a span this many times the longest one means that they do not.
+MOST_SPANS = 20
+
+
+def resample(
+    curves: AnySet,
+    *,
+    grid: ArrayLike | None = None,
+    rate: float | None = None,
+    max_gap: MaxGap = "auto",
+    method: Literal["linear", "pchip"] = "linear",
+) -> TrajectorySet:
+    """Interpolate curves onto one time grid.
+
+    Each dimension is interpolated through its observed samples. Times before a curve's first
+    sample, after its last, or inside a long gap are NaN. No curve is dropped. Nothing is filtered,
+    so noise above half of a lower rate folds into the result.
+
+    Parameters
+    ----------
+    curves
+        Either kind of set.
+    grid
+        The new stamps, in the set's time unit.
+    rate
+        In place of `grid`: samples a second, at multiples of the step, over the time that any
+        curve covers. With neither, the step is the curves' median step.
+    max_gap
+        The longest time between two observed samples to bridge, in the set's time unit. ``"auto"``
+        is 75 ms or 1.5 of the curve's median steps, whichever is more. None bridges every gap.
+    method
+        ``"linear"``, or the shape-preserving cubic ``"pchip"`` (Fritsch and Butland 1984).
+
+    Examples
+    --------
+    >>> curves = gc.IrregularTrajectorySet([[0, 20, 40]], [[[0], [2], [6]]], ["a"], ["x"],
+    ...                                    time_unit="ms")
+    >>> gc.resample(curves, rate=100).dimension("x")
+    array([[0., 1., 2., 4., 6.]])
+    """
+    found = any_set(curves, "curves")
+    checks.choice(method, "method", METHODS)
+    if grid is not None and rate is not None:
+        raise ValueError("give grid or rate, not both")
+    limits = [gap_limit(max_gap, time, found.time_unit) for time in found.curve_times]
+    stamps = _even_grid(found, rate) if grid is None else time_grid(grid, "grid")
+    _require_room(found, len(stamps))
+    start, stop = _span(found)
+    if stamps[-1] < start or stamps[0] > stop:
+        raise ValueError(
+            f"the grid runs from {stamps[0]:g} to {stamps[-1]:g}, outside the curves' {start:g} to "
+            f"{stop:g}; it must be in their time unit ({found.time_unit})"
+        )
+
+    values = np.empty((len(found), len(stamps), found.n_dimensions))
+    for at, (time, limit) in enumerate(zip(found.curve_times, limits, strict=True)):
+        for column, signal in enumerate(found.values[at].T):
+            values[at, :, column] = interpolate(time, signal, stamps, limit, method)
+    provenance = found.provenance.then(
+        "resample",
+        {"rate": rate, "max_gap": max_gap, "method": method},
+        grid={"start": stamps[0], "stop": stamps[-1], "n_time": len(stamps)},
+        longest_gap_allowed=max(limits),
+        missing_samples=np.isnan(values).any(axis=2).sum(),
+    )
+    return TrajectorySet(stamps, values, **found.labels(provenance=provenance))
+
+
+def _span(curves: AnySet) -> tuple[float, float]:
+    return min(t[0] for t in curves.curve_times), max(t[-1] for t in curves.curve_times)
+
+
+def _even_grid(curves: AnySet, rate: float | None) -> Floats:
+    if rate is None:
+        step = float(np.median([np.median(np.diff(time)) for time in curves.curve_times]))
+    elif (seconds := seconds_per(curves.time_unit)) is None:
+        raise ValueError(
+            f"rate is in samples a second, but the time unit is {curves.time_unit!r}; give a grid"
+        )
+    else:
+        step = round(1 / seconds) / checks.positive(rate, "rate")
+
+    start, stop = _span(curves)
+    longest = max(time[-1] - time[0] for time in curves.curve_times)
+    if stop - start > MOST_SPANS * longest:
+        raise ValueError(
+            f"the curves span {start:g} to {stop:g}, but none lasts longer than {longest:g}, so "
+            "they hardly overlap. Measure time from each trial's onset, or give a grid."
+        )
+    _require_room(curves, (stop - start) / step)
+    slack = time_tolerance(np.array([start, start + step]))
+    first, last = np.ceil((start - slack) / step), np.floor((stop + slack) / step)
+    if last <= first:
+        raise ValueError(
+            f"a step of {step:g} leaves fewer than 2 time points from {start:g} to {stop:g} "
+            f"({curves.time_unit}); raise the rate"
+        )
+    return np.arange(first, last + 1) * step + 0.0  # Adding 0 turns -0.0 into 0.0.
+
+
+def _require_room(curves: AnySet, n_time: float) -> None:
+    require_memory(
+        8 * n_time * (2 * len(curves) * curves.n_dimensions + 8),
+        f"resampling {len(curves):,} curves to {n_time:,.0f} time points",
+        f"Lower the rate, or check that the time unit is {curves.time_unit!r}.",
+    )

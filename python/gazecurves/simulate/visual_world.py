@@ -1,0 +1,111 @@
+"""A visual-world study, as an eye tracker would record it."""
+
+import numpy as np
+import pandas as pd
+
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.checks import RandomState
+from ..core.memory import require_memory
+from ..core.provenance import Provenance
+from ..core.sets import IrregularTrajectorySet
+
+SCREEN = (1024, 768)
+CENTRE = np.array([512.0, 230.0])
+PICTURES = {"left": np.array([200.0, 540.0]), "right": np.array([824.0, 540.0])}
+WINDOW_MS = (-500.0, 1500.0)
+LATENCY_MS = {"related": 480.0, "unrelated": 380.0}
+DETOUR_CHANCE = {"related": 0.35, "unrelated": 0.05}
+SACCADE_MS = 50.0
+
+
+def simulate_visual_world(
+    *,
+    n_participants: int = 12,
+    n_trials: int = 16,
+    rate: float = 60.0,
+    blink_probability: float = 0.2,
+    random_state: RandomState = 0,
+) -> IrregularTrajectorySet:
+    """Simulate listeners who hear a word at time 0, and look from a face to the named picture.
+
+    The screen is 1024 x 768 pixels. Trials cover -500 to 1500 ms and a little more, so they
+    differ in length and stamps. In the ``related`` condition the other picture competes: looks
+    start 100 ms later, and visit it first in 35% of the trials, against 5%.
+
+    Parameters
+    ----------
+    n_participants, n_trials
+        Each participant's trials cycle through both conditions and both sides.
+    rate
+        Samples a second.
+    blink_probability
+        The chance that a trial loses 100 to 300 ms of samples.
+    random_state
+        A seed, a Generator or None.
+
+    Returns
+    -------
+    IrregularTrajectorySet
+        With the metadata ``participant``, ``trial``, ``condition`` and ``target_side``, and the
+        truth: ``latency_ms`` of the first look, and whether it was a ``detour``.
+
+    Examples
+    --------
+    >>> len(gc.simulate_visual_world(n_participants=3, n_trials=8))
+    24
+    """
+    parameters = {
+        "n_participants": checks.integer(n_participants, "n_participants", least=1),
+        "n_trials": checks.integer(n_trials, "n_trials", least=1),
+        "rate": checks.number(rate, "rate", least=1),
+        "blink_probability": checks.number(blink_probability, "blink_probability", least=0, most=1),
+    }
+    rng = checks.generator(random_state)
+    require_memory(
+        int(n_participants) * int(n_trials) * (120 * rate + 2000), "this study", "Simulate less."
+    )
+    rows, times, values = [], [], []
+    for participant in range(1, n_participants + 1):
+        slowness, offset = rng.normal(0, 40), rng.normal(0, 12, 2)
+        for trial in range(n_trials):
+            condition, side = list(LATENCY_MS)[trial // 2 % 2], list(PICTURES)[trial % 2]
+            latency = (LATENCY_MS[condition] + slowness) * rng.lognormal(0, 0.2)
+            detour = rng.random() < DETOUR_CHANCE[condition]
+            step, (early, late) = 1000 / rate, rng.uniform(0, 100, 2)
+            time = np.arange(WINDOW_MS[0] - early, WINDOW_MS[1] + late + step, step)
+            gaze = _scanpath(rng, time, side, latency, detour) + offset
+            if rng.random() < blink_probability:
+                start = rng.uniform(*WINDOW_MS)
+                gaze[(time >= start) & (time < start + rng.uniform(100, 300))] = np.nan
+            rows.append((f"P{participant:02d}", trial + 1, condition, side, latency, detour))
+            times.append(time)
+            values.append(gaze)
+    columns = ["participant", "trial", "condition", "target_side", "latency_ms", "detour"]
+    return IrregularTrajectorySet(
+        times,
+        values,
+        [f"{participant}/{trial}" for participant, trial, *_ in rows],
+        ("x", "y"),
+        pd.DataFrame(rows, columns=columns),
+        "pixels",
+        "ms",
+        Provenance.of().then("simulate_visual_world", parameters, seed=random_state),
+        participant_column="participant",
+        curve_columns=("participant", "trial"),
+    )
+
+
+def _scanpath(
+    rng: np.random.Generator, time: Floats, side: str, latency: float, detour: bool
+) -> Floats:
+    """Fixations that scatter around their objects, joined by saccades, with drift and noise."""
+    other = PICTURES["left" if side == "right" else "right"]
+    objects = [CENTRE, other, PICTURES[side]] if detour else [CENTRE, PICTURES[side]]
+    onsets = latency + np.cumsum([0, *rng.uniform(200, 350, len(objects) - 2)])
+    fixations = np.array(objects) + rng.normal(0, 22, (len(objects), 2))
+    phase = ((time[:, None] - onsets) / SACCADE_MS).clip(0, 1)
+    gaze: Floats = fixations[0] + (phase**2 * (3 - 2 * phase)) @ np.diff(fixations, axis=0)
+    drift = rng.normal(0, 15 / np.sqrt(len(time)), gaze.shape).cumsum(axis=0)
+    gaze += drift + rng.normal(0, 2.5, gaze.shape)
+    return gaze

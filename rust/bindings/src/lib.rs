@@ -1,0 +1,29 @@
+//! `gazecurves._native`: converts arrays, releases the GIL, and calls the core crate.
+//!
+//! Each family is a submodule, with a stub of the same name in `python/gazecurves/_native/`.
+
+mod distance;
+mod runner;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::distance::distance;
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const version: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn available_memory() -> Option<u64> {
+        gazecurves_core::memory::available_bytes()
+    }
+
+    /// Respects the affinity mask and a container's quota.
+    #[pyfunction]
+    fn available_cores() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+}

@@ -1,0 +1,248 @@
+//! DTW and Fréchet matrices: sorts the curves by length, and shares their pairs among threads,
+//! lanes and the two sweeps.
+
+use std::marker::PhantomData;
+
+use pulp::{Simd, WithSimd};
+
+use super::matrix::Matrix;
+use super::rule::{Frechet, Rule, Space, Symmetric1, Symmetric2};
+use super::{Curve, Curves, Pairs, diagonals, lanes};
+use crate::error::require;
+use crate::{Job, Result};
+
+/// A task takes partners in multiples of the widest vector, until it has about this many cells.
+const CELLS_PER_TASK: usize = 1_000_000;
+const WIDEST_VECTOR: usize = 4;
+/// Shorter anti-diagonals spend their time on set-up.
+const SHORTEST_USEFUL_DIAGONAL: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    Symmetric1,
+    Symmetric2,
+    /// Symmetric2 over the sum of the two lengths.
+    Symmetric2Normalized,
+    Frechet,
+}
+
+/// The definition of an elastic distance.
+#[derive(Clone, Copy)]
+pub struct Elastic<'a> {
+    pub(super) metric: Metric,
+    pub(super) weights: &'a [f64],
+    pub(super) radius: usize,
+}
+
+impl<'a> Elastic<'a> {
+    pub fn new(metric: Metric, weights: &'a [f64], radius: Option<usize>) -> Self {
+        // Wider than any curve that fits in memory, with room left to add to it.
+        let unlimited = usize::MAX / 8;
+        Self {
+            metric,
+            weights,
+            radius: radius.unwrap_or(unlimited).min(unlimited),
+        }
+    }
+
+    /// The most cells in a row of a table with `columns` columns.
+    pub(super) fn band_width(&self, columns: usize) -> usize {
+        columns.min(2 * self.radius + 1)
+    }
+
+    pub(super) fn check(&self, a: Curve, b: Curve) -> Result<()> {
+        require(
+            a.dims == self.weights.len() && b.dims == a.dims,
+            "each dimension needs one weight",
+        )?;
+        require(
+            a.len.abs_diff(b.len) <= self.radius,
+            "the band does not connect the ends of the curves",
+        )
+    }
+
+    pub(super) fn finish(&self, total: f64, a: Curve, b: Curve) -> f64 {
+        match self.metric {
+            Metric::Symmetric2Normalized => total / (a.len + b.len) as f64,
+            _ => total,
+        }
+    }
+}
+
+/// A curve and its place in the matrix.
+type Entry<'a> = (usize, Curve<'a>);
+
+/// A matrix of elastic distances, planned. An empty curve gets NaN throughout.
+pub struct ElasticMatrix<'a> {
+    elastic: Elastic<'a>,
+    pairs: Pairs<Curves<'a>>,
+    /// Each of these meets its partners, a vector of them at a time. Both lists go from longest
+    /// to shortest, so the lanes of a vector end together.
+    shared: Vec<Entry<'a>>,
+    partners: Vec<Entry<'a>>,
+    /// The larger side of a cross matrix fills the lanes, even where that is the rows.
+    transposed: bool,
+}
+
+impl<'a> ElasticMatrix<'a> {
+    pub fn new(elastic: Elastic<'a>, pairs: Pairs<Curves<'a>>) -> Result<Self> {
+        let (rows, columns) = pairs.rows_and_columns();
+        let (mut shared, mut partners) = (longest_first(rows), longest_first(columns));
+        let transposed = shared.len() > partners.len();
+        if transposed {
+            (shared, partners) = (partners, shared);
+        }
+        for (a, b) in [(&shared, &partners), (&partners, &shared)] {
+            if let (Some(longest), Some(shortest)) = (a.first(), b.last()) {
+                elastic.check(longest.1, shortest.1)?;
+            }
+        }
+        Ok(Self {
+            elastic,
+            pairs,
+            shared,
+            partners,
+            transposed,
+        })
+    }
+
+    /// About the number of cells in all tables.
+    pub fn work(&self) -> u64 {
+        let mut rows: usize = self.partners.iter().map(|entry| entry.1.len).sum();
+        let cells = self.shared.iter().map(|(_, curve)| {
+            if !self.pairs.is_cross() {
+                rows -= curve.len;
+            }
+            rows as f64 * self.elastic.band_width(curve.len) as f64
+        });
+        cells.sum::<f64>() as u64
+    }
+
+    pub fn fill(&self, out: &mut [f64], job: &Job) -> Result<()> {
+        let matrix = Matrix::new(out, self.pairs, |curves| curves.count())?;
+        self.fill_trivial_pairs(&matrix);
+        job.for_each(self.shared.len(), |rank| {
+            let shared = self.shared[rank];
+            let first = if self.pairs.is_cross() { 0 } else { rank + 1 };
+            let partners = &self.partners[first..];
+            let longest = partners.first().map_or(1, |entry| entry.1.len);
+            let cells = longest.saturating_mul(self.elastic.band_width(shared.1.len));
+            let per_task = (CELLS_PER_TASK / cells + 1).next_multiple_of(WIDEST_VECTOR);
+            job.for_each(partners.len().div_ceil(per_task), |task| {
+                let rest = &partners[task * per_task..];
+                let task = Task {
+                    plan: self,
+                    shared,
+                    partners: &rest[..per_task.min(rest.len())],
+                    matrix: &matrix,
+                    job,
+                };
+                match self.elastic.metric {
+                    Metric::Symmetric1 => task.run::<Symmetric1>(),
+                    Metric::Symmetric2 | Metric::Symmetric2Normalized => task.run::<Symmetric2>(),
+                    Metric::Frechet => task.run::<Frechet>(),
+                }
+            })
+        })
+    }
+
+    /// The diagonal, and the rows and columns of empty curves.
+    fn fill_trivial_pairs(&self, matrix: &Matrix) {
+        let (rows, columns) = self.pairs.rows_and_columns();
+        for row in 0..rows.count() {
+            if rows.get(row).len == 0 {
+                (0..columns.count()).for_each(|column| matrix.set(row, column, f64::NAN));
+            } else if !self.pairs.is_cross() {
+                matrix.set(row, row, 0.0);
+            }
+        }
+        for column in (0..columns.count()).filter(|&column| columns.get(column).len == 0) {
+            (0..rows.count()).for_each(|row| matrix.set(row, column, f64::NAN));
+        }
+    }
+}
+
+fn longest_first(curves: Curves) -> Vec<Entry> {
+    let all = (0..curves.count()).map(|index| (index, curves.get(index)));
+    let mut entries: Vec<_> = all.filter(|entry| entry.1.len > 0).collect();
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.1.len));
+    entries
+}
+
+/// One curve against a run of partners, on one thread.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    plan: &'a ElasticMatrix<'a>,
+    shared: Entry<'a>,
+    partners: &'a [Entry<'a>],
+    matrix: &'a Matrix<'a>,
+    job: &'a Job,
+}
+
+impl Task<'_> {
+    fn run<R: Rule>(self) -> Result<()> {
+        let arch = self.job.arch;
+        match self.plan.elastic.weights {
+            [1.0] => arch.dispatch(Kernel::<R, 1>(self, PhantomData)),
+            [1.0, 1.0] => arch.dispatch(Kernel::<R, 2>(self, PhantomData)),
+            _ => arch.dispatch(Kernel::<R, 0>(self, PhantomData)),
+        }
+    }
+
+    /// Whether so many lanes would idle that one pair at a time is quicker.
+    fn prefers_diagonals(&self, group: &[Curve], lanes: usize) -> bool {
+        let longest = group[0].len;
+        let used: usize = group.iter().map(|curve| curve.len).sum();
+        let diagonal = longest.min(self.shared.1.len).min(self.plan.elastic.radius);
+        diagonal >= SHORTEST_USEFUL_DIAGONAL && 5 * used < 3 * lanes * longest
+    }
+
+    fn store<R: Rule>(&self, (index, partner): Entry, last_cell: f64) {
+        let total = if R::SQUARED {
+            last_cell.sqrt()
+        } else {
+            last_cell
+        };
+        let distance = self.plan.elastic.finish(total, self.shared.1, partner);
+        if self.plan.transposed {
+            self.matrix.set(index, self.shared.0, distance);
+        } else {
+            self.matrix.set(self.shared.0, index, distance);
+        }
+    }
+}
+
+struct Kernel<'a, R, const PLAIN: usize>(Task<'a>, PhantomData<R>);
+
+impl<R: Rule, const PLAIN: usize> WithSimd for Kernel<'_, R, PLAIN> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        let task = self.0;
+        let Elastic {
+            weights, radius, ..
+        } = task.plan.elastic;
+        let (space, shared) = (Space::<PLAIN>(weights), task.shared.1);
+        let meter = &mut task.job.meter();
+        let mut group = Vec::with_capacity(S::F64_LANES);
+        for entries in task.partners.chunks(S::F64_LANES) {
+            group.clear();
+            group.extend(entries.iter().map(|entry| entry.1));
+            if task.prefers_diagonals(&group, S::F64_LANES) {
+                for &entry in entries {
+                    let last = diagonals::sweep::<S, R, PLAIN>(
+                        simd, space, entry.1, shared, radius, meter,
+                    )?;
+                    task.store::<R>(entry, last);
+                }
+            } else {
+                let last = lanes::sweep::<S, R, PLAIN>(simd, space, shared, &group, radius, meter)?;
+                for (&entry, &last) in entries.iter().zip(crate::simd::lanes::<S>(&last)) {
+                    task.store::<R>(entry, last);
+                }
+            }
+        }
+        Ok(())
+    }
+}

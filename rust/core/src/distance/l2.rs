@@ -1,0 +1,232 @@
+//! Weighted L2 distances between rows of equal length.
+//!
+//! Each term is a difference, squared, then weighted. Expanding the square into a matrix product
+//! would be quicker, and would lose every digit of the distance between near-equal curves.
+
+use pulp::{Simd, WithSimd};
+
+use super::Pairs;
+use super::matrix::Matrix;
+use crate::error::require;
+use crate::simd::{lanes, load};
+use crate::{Job, Result};
+
+/// Every instruction set keeps this many running sums for a pair, so all add in the same order.
+const SUMS: usize = 4;
+/// A block of pairs whose running sums fit in the registers.
+const BLOCK_ROWS: usize = 4;
+const BLOCK_COLUMNS: usize = 2;
+/// A task's rows stay in the second cache while the columns stream past them.
+const VALUES_PER_TILE: usize = 24_000;
+const TERMS_PER_WORK: usize = 8;
+
+/// A matrix of L2 distances, planned. Each set is its rows end to end.
+///
+/// NaN is a missing value. A pair's sum covers the places that both rows have, and is scaled up
+/// to the whole weight; with no such place the distance is NaN.
+pub struct L2Matrix<'a> {
+    weights: &'a [f64],
+    pairs: Pairs<&'a [f64]>,
+    has_gaps: bool,
+}
+
+impl<'a> L2Matrix<'a> {
+    pub fn new(weights: &'a [f64], pairs: Pairs<&'a [f64]>) -> Result<Self> {
+        let (rows, columns) = pairs.rows_and_columns();
+        let whole = |set: &[f64]| set.len().is_multiple_of(weights.len());
+        require(
+            !weights.is_empty() && whole(rows) && whole(columns),
+            "each value needs one weight",
+        )?;
+        let gappy = |set: &[f64]| set.iter().fold(false, |any, value| any | value.is_nan());
+        let has_gaps = gappy(rows) || (pairs.is_cross() && gappy(columns));
+        Ok(Self {
+            weights,
+            pairs,
+            has_gaps,
+        })
+    }
+
+    pub fn work(&self) -> u64 {
+        let (rows, columns) = self.pairs.rows_and_columns();
+        let terms = rows.len() as f64 * self.count(columns) as f64;
+        let share = if self.pairs.is_cross() { 1.0 } else { 0.5 };
+        (terms * share) as u64 / TERMS_PER_WORK as u64
+    }
+
+    pub fn fill(&self, out: &mut [f64], job: &Job) -> Result<()> {
+        let matrix = &Matrix::new(out, self.pairs, |set| self.count(set))?;
+        let rows = self.count(self.pairs.rows_and_columns().0);
+        let per_tile = (VALUES_PER_TILE / self.weights.len())
+            .clamp(1, 32)
+            .next_multiple_of(BLOCK_ROWS);
+        let whole_weight = sum_in_kernel_order(self.weights);
+        job.for_each(rows.div_ceil(per_tile), |index| {
+            let tile = Tile {
+                plan: self,
+                rows: index * per_tile..rows.min((index + 1) * per_tile),
+                whole_weight,
+                matrix,
+                job,
+            };
+            job.arch.dispatch(tile)
+        })
+    }
+
+    fn count(&self, set: &[f64]) -> usize {
+        set.len() / self.weights.len()
+    }
+
+    /// `N` rows from `first` on. Past the end the last one repeats.
+    #[inline(always)]
+    fn block<const N: usize>(&self, set: &'a [f64], first: usize) -> [&'a [f64]; N] {
+        let (width, last) = (self.weights.len(), self.count(set) - 1);
+        std::array::from_fn(|k| &set[(first + k).min(last) * width..][..width])
+    }
+}
+
+/// Equal to the bit to the weight that the kernel finds in a pair without gaps.
+fn sum_in_kernel_order(weights: &[f64]) -> f64 {
+    let strided = |first| weights.iter().skip(first).step_by(SUMS).sum::<f64>();
+    (0..SUMS).map(strided).sum()
+}
+
+struct Tile<'a> {
+    plan: &'a L2Matrix<'a>,
+    rows: std::ops::Range<usize>,
+    whole_weight: f64,
+    matrix: &'a Matrix<'a>,
+    job: &'a Job,
+}
+
+impl WithSimd for Tile<'_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        if self.plan.has_gaps {
+            self.fill::<S, true>(simd)
+        } else {
+            self.fill::<S, false>(simd)
+        }
+    }
+}
+
+impl Tile<'_> {
+    #[inline(always)]
+    fn fill<S: Simd, const GAPS: bool>(&self, simd: S) -> Result<()> {
+        let plan = self.plan;
+        let (row_set, column_set) = plan.pairs.rows_and_columns();
+        let (cross, columns) = (plan.pairs.is_cross(), plan.count(column_set));
+        let mut meter = self.job.meter();
+        for left in (if cross { 0 } else { self.rows.start }..columns).step_by(BLOCK_COLUMNS) {
+            for top in self.rows.clone().step_by(BLOCK_ROWS) {
+                if !cross && top > left {
+                    break;
+                }
+                let (a, b) = (plan.block(row_set, top), plan.block(column_set, left));
+                let sums = Sums::<S>::over::<GAPS>(simd, plan.weights, a, b);
+                for r in 0..BLOCK_ROWS.min(self.rows.end - top) {
+                    for c in 0..BLOCK_COLUMNS.min(columns - left) {
+                        let mut square = total::<S>(&sums.squares[r][c]);
+                        if GAPS {
+                            square *= self.whole_weight / total::<S>(&sums.observed[r][c]);
+                        }
+                        self.matrix.set(top + r, left + c, square.sqrt());
+                    }
+                }
+                meter.tick(plan.weights.len() * BLOCK_ROWS * BLOCK_COLUMNS / TERMS_PER_WORK)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The `SUMS` running sums of each pair in a block, in as many of these vectors as that takes.
+type Running<S> = [[[<S as Simd>::f64s; SUMS]; BLOCK_COLUMNS]; BLOCK_ROWS];
+
+struct Sums<S: Simd> {
+    squares: Running<S>,
+    observed: Running<S>,
+}
+
+impl<S: Simd> Sums<S> {
+    #[inline(always)]
+    fn over<const GAPS: bool>(
+        simd: S,
+        weights: &[f64],
+        a: [&[f64]; BLOCK_ROWS],
+        b: [&[f64]; BLOCK_COLUMNS],
+    ) -> Self {
+        let zeros = [[[simd.splat_f64s(0.0); SUMS]; BLOCK_COLUMNS]; BLOCK_ROWS];
+        let mut sums = Self {
+            squares: zeros,
+            observed: zeros,
+        };
+        let (whole, rest) = weights.as_chunks::<SUMS>();
+        let (a_whole, b_whole) = (chunks(a, whole.len()), chunks(b, whole.len()));
+        for (k, weights) in whole.iter().enumerate() {
+            sums.add::<GAPS>(
+                simd,
+                *weights,
+                a_whole.map(|row| row[k]),
+                b_whole.map(|row| row[k]),
+            );
+        }
+        if !rest.is_empty() {
+            sums.add::<GAPS>(
+                simd,
+                padded_rest(weights),
+                a.map(padded_rest),
+                b.map(padded_rest),
+            );
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn add<const GAPS: bool>(
+        &mut self,
+        simd: S,
+        weights: [f64; SUMS],
+        a: [[f64; SUMS]; BLOCK_ROWS],
+        b: [[f64; SUMS]; BLOCK_COLUMNS],
+    ) {
+        let zero = simd.splat_f64s(0.0);
+        for v in 0..SUMS / S::F64_LANES {
+            let at = v * S::F64_LANES;
+            let weight = load::<S>(&weights[at..]);
+            for (r, a) in a.iter().enumerate() {
+                for (c, b) in b.iter().enumerate() {
+                    let difference = simd.sub_f64s(load::<S>(&a[at..]), load::<S>(&b[at..]));
+                    let mut term = simd.mul_f64s(weight, simd.mul_f64s(difference, difference));
+                    if GAPS {
+                        let present = simd.equal_f64s(term, term);
+                        term = simd.select_f64s(present, term, zero);
+                        let observed = &mut self.observed[r][c][v];
+                        *observed =
+                            simd.add_f64s(*observed, simd.select_f64s(present, weight, zero));
+                    }
+                    self.squares[r][c][v] = simd.add_f64s(self.squares[r][c][v], term);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn chunks<const N: usize>(rows: [&[f64]; N], count: usize) -> [&[[f64; SUMS]]; N] {
+    std::array::from_fn(|k| &rows[k].as_chunks().0[..count])
+}
+
+#[inline(always)]
+fn padded_rest(row: &[f64]) -> [f64; SUMS] {
+    let rest = row.as_chunks::<SUMS>().1;
+    std::array::from_fn(|k| rest.get(k).copied().unwrap_or(0.0))
+}
+
+#[inline(always)]
+fn total<S: Simd>(sums: &[S::f64s; SUMS]) -> f64 {
+    let vectors = &sums[..SUMS / S::F64_LANES];
+    vectors.iter().flat_map(lanes::<S>).sum()
+}

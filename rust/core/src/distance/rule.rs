@@ -1,0 +1,77 @@
+//! One cell of each elastic recurrence, and the local cost that feeds it.
+//!
+//! Every sweep starts from a cost of 0 diagonally before the first cell and infinity elsewhere
+//! outside the table, so borders need no rules of their own.
+
+use pulp::Simd;
+
+pub trait Rule {
+    /// Whether cells hold squared distances, whose root is taken once at the end.
+    const SQUARED: bool = false;
+
+    fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s;
+}
+
+pub struct Symmetric1;
+pub struct Symmetric2;
+pub struct Frechet;
+
+impl Rule for Symmetric1 {
+    #[inline(always)]
+    fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s {
+        simd.add_f64s(cost, simd.min_f64s(diagonal, side))
+    }
+}
+
+impl Rule for Symmetric2 {
+    #[inline(always)]
+    fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s {
+        let twice = simd.add_f64s(cost, cost);
+        simd.min_f64s(simd.add_f64s(diagonal, twice), simd.add_f64s(side, cost))
+    }
+}
+
+impl Rule for Frechet {
+    const SQUARED: bool = true;
+
+    #[inline(always)]
+    fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s {
+        simd.max_f64s(cost, simd.min_f64s(diagonal, side))
+    }
+}
+
+/// The weighted Euclidean space of the points. `PLAIN` dimensions of weight 1 are known when
+/// compiling; with `PLAIN = 0` the weights decide. Both give the same bits.
+#[derive(Clone, Copy)]
+pub struct Space<'a, const PLAIN: usize>(pub &'a [f64]);
+
+impl<const PLAIN: usize> Space<'_, PLAIN> {
+    #[inline(always)]
+    pub fn dims(self) -> usize {
+        if PLAIN > 0 { PLAIN } else { self.0.len() }
+    }
+
+    /// The local cost of two points whose coordinate `d` differs by `difference(d)`.
+    #[inline(always)]
+    pub fn cost<S: Simd, R: Rule>(self, simd: S, difference: impl Fn(usize) -> S::f64s) -> S::f64s {
+        if PLAIN == 1 && !R::SQUARED {
+            return simd.abs_f64s(difference(0));
+        }
+        let mut sum = self.term(simd, 0, difference(0));
+        for d in 1..self.dims() {
+            sum = simd.add_f64s(sum, self.term(simd, d, difference(d)));
+        }
+        if R::SQUARED { sum } else { simd.sqrt_f64s(sum) }
+    }
+
+    /// Weighs after subtracting: scaling the points first would blur near-equal curves.
+    #[inline(always)]
+    fn term<S: Simd>(self, simd: S, d: usize, difference: S::f64s) -> S::f64s {
+        let square = simd.mul_f64s(difference, difference);
+        if PLAIN > 0 {
+            square
+        } else {
+            simd.mul_f64s(simd.splat_f64s(self.0[d]), square)
+        }
+    }
+}
