@@ -9,6 +9,15 @@ pub trait Rule {
     /// Whether cells hold squared distances, whose root is taken once at the end.
     const SQUARED: bool = false;
 
+    #[inline(always)]
+    fn cost_of<S: Simd>(simd: S, square: S::f64s) -> S::f64s {
+        if Self::SQUARED {
+            square
+        } else {
+            simd.sqrt_f64s(square)
+        }
+    }
+
     fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s;
 }
 
@@ -61,7 +70,41 @@ impl<const PLAIN: usize> Space<'_, PLAIN> {
         for d in 1..self.dims() {
             sum = simd.add_f64s(sum, self.term(simd, d, difference(d)));
         }
-        if R::SQUARED { sum } else { simd.sqrt_f64s(sum) }
+        R::cost_of(simd, sum)
+    }
+
+    /// Sets each `cells[v]` to `cell(v, cost)`, where the two points' coordinates `d` are at `v`
+    /// in the slices `coordinates(d)`.
+    #[inline(always)]
+    pub fn for_each_cost<'v, S: Simd, R: Rule>(
+        self,
+        simd: S,
+        cells: &mut [S::f64s],
+        coordinates: impl Fn(usize) -> (&'v [S::f64s], &'v [S::f64s]),
+        cell: impl Fn(usize, S::f64s) -> S::f64s,
+    ) {
+        if PLAIN > 0 {
+            let slices: [_; PLAIN] = std::array::from_fn(coordinates);
+            for (v, out) in cells.iter_mut().enumerate() {
+                let cost = self.cost::<S, R>(
+                    simd,
+                    #[inline(always)]
+                    |d| simd.sub_f64s(slices[d].0[v], slices[d].1[v]),
+                );
+                *out = cell(v, cost);
+            }
+            return;
+        }
+        cells.fill(simd.splat_f64s(0.0));
+        for d in 0..self.dims() {
+            let (a, b) = coordinates(d);
+            for ((sum, &a), &b) in cells.iter_mut().zip(a).zip(b) {
+                *sum = simd.add_f64s(*sum, self.term(simd, d, simd.sub_f64s(a, b)));
+            }
+        }
+        for (v, sum) in cells.iter_mut().enumerate() {
+            *sum = cell(v, R::cost_of(simd, *sum));
+        }
     }
 
     /// Weighs after subtracting: scaling the points first would blur near-equal curves.
