@@ -1,11 +1,18 @@
 """Gaze as curves over time.
 
-Every public name is importable from here. ``__init__.pyi`` lists them, and each module loads on
-first use.
+Every public name is importable from here. Each family lists its own in its ``__init__.pyi``, and
+a module loads on first use.
 """
 
-import lazy_loader
+from importlib import import_module as _import_module
+
+import lazy_loader as _lazy_loader
 
 from ._native import version as __version__  # noqa: F401
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_FAMILIES = ("core", "distance", "fpca", "io", "preprocess", "simulate")
+
+__getattr__, __dir__, __all__ = _lazy_loader.attach(
+    __name__,
+    submod_attrs={family: _import_module(f".{family}", __name__).__all__ for family in _FAMILIES},
+)

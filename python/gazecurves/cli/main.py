@@ -1,13 +1,14 @@
 """The command group. A command imports what it needs when it runs, so that ``--help`` is quick."""
 
 import warnings
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
 from .. import _native
-from .demo import demo
-from .distances import distances
+from . import commands
 from .options import in_command_terms
 
 
@@ -34,5 +35,5 @@ def main() -> None:
     """Gaze as curves over time. Start with: gazecurves demo"""
 
 
-main.add_command(demo)
-main.add_command(distances)
+for module in iter_modules(commands.__path__):
+    main.add_command(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))

@@ -22,7 +22,7 @@ def in_command_terms(message: str) -> str:
         name, *value = filter(None, found.groups())
         return " ".join(["--" + name.removeprefix("n_").replace("_", "-"), *value])
 
-    return _KEYWORD.sub(option, message)
+    return _KEYWORD.sub(option, message).replace("with resample()", "with --rate")
 
 
 def comma_separated(_ctx: click.Context, _option: click.Parameter, text: str | None) -> Any:

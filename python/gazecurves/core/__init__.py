@@ -1,1 +1,5 @@
 """What every family shares: trajectory sets, checks, provenance, results, threads."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

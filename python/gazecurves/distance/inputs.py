@@ -1,6 +1,6 @@
 """From sets, lists and arrays to the packed curves that the kernels read."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,7 +52,8 @@ class Batch:
 
 
 def count_curves(curves: object, name: str) -> int:
-    if not isinstance(curves, AnySet | list | tuple | np.ndarray) or not isinstance(curves, Sized):
+    is_scalar = isinstance(curves, np.ndarray) and curves.ndim == 0
+    if is_scalar or not isinstance(curves, AnySet | list | tuple | np.ndarray):
         raise TypeError(
             f"{name} must be a trajectory set or a list of arrays; got {type(curves).__name__}"
         )

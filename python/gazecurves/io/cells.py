@@ -1,6 +1,7 @@
 """From the text in a table's cells to numbers and labels, without guessing."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any
@@ -30,6 +31,7 @@ _AS_PYTHON = {
     ",": str.maketrans(",", ".", "." + _SPACERS),
 }
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9]\d*)([.,]00?)?")
 _CODE = re.compile(r"[+-]?(0\d.*|\d{16,})")
 
 
@@ -37,13 +39,17 @@ def label(cell: Any) -> str:
     """A cell as the text of an id. A missing one is empty, and 3.0 is ``3``."""
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         return str(int(cell))
-    return "" if pd.isna(cell) is True else str(cell).strip()
+    return "" if pd.isna(cell) is True else unicodedata.normalize("NFC", str(cell).strip())
 
 
 def label_codes(column: "pd.Series[Any]") -> tuple[Integers, list[str]]:
     """Each row's position in a list of the column's distinct labels."""
     codes, cells = pd.factorize(column, use_na_sentinel=False)
-    merged, labels = pd.factorize(np.array([label(cell) for cell in cells], dtype=object))
+    texts = [label(cell) for cell in cells]
+    # Trial numbers that passed through floats, as they do beside an empty cell.
+    if all(_WHOLE_NUMBER.fullmatch(text) for text in texts if text):
+        texts = [re.split("[.,]", text)[0] for text in texts]
+    merged, labels = pd.factorize(np.array(texts, dtype=object))
     return merged[codes], list(labels)
 
 

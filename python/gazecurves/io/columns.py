@@ -8,6 +8,7 @@ from ..core.curve_set import COORDINATE_SYSTEMS
 from ..core.messages import listing
 
 Names = str | Sequence[str]
+UNNAMED = "unnamed_"
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def find_header(rows: Iterable[Sequence[object]], required: Sequence[str]) -> in
 def column_names(header: Sequence[object], required: Sequence[str]) -> list[str]:
     """Distinct names for the columns, with the required ones spelled as they were asked for."""
     find_header([header], required)
-    names = [str(cell).strip() or f"column_{at + 1}" for at, cell in enumerate(header)]
+    names = [str(cell).strip() or f"{UNNAMED}{at + 1}" for at, cell in enumerate(header)]
     chosen: dict[int, str] = {}
     for name in required:
         matches = [at for at, found in enumerate(names) if found == name] or [

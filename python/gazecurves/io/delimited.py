@@ -111,7 +111,6 @@ def _read_cells(
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                float_precision="round_trip",
             )
     except pd.errors.ParserWarning:
         raise too_long(first_line) from None

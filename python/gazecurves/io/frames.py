@@ -10,8 +10,9 @@ from ..core.arrays import LARGEST_MAGNITUDE, Floats, Integers
 from ..core.messages import counted, listing
 from ..core.provenance import Provenance
 from ..core.sets import IrregularTrajectorySet
-from .cells import Locate, NumberReader, label, label_codes
+from .cells import Locate, NumberReader, label_codes
 from .columns import Layout, Names, column_names
+from .metadata import Grouping, curve_metadata
 
 
 def from_frame(
@@ -104,11 +105,12 @@ def curves_of(
             f"{listing(single)}. Check the curve columns, or remove those rows."
         )
 
-    metadata, varying = _constant_columns(table, layout, rows, curve_of_row, starts, ids)
+    metadata, varying = curve_metadata(table, layout, Grouping(rows, curve_of_row, starts, ids))
     if text_reader is not None:
         for name in metadata:
-            labels = list(map(label, metadata[name]))
-            metadata[name] = text_reader.typed(labels, is_key=name in layout.keys)
+            codes, labels = label_codes(metadata[name])
+            cells = [labels[code] for code in codes]
+            metadata[name] = text_reader.typed(cells, is_key=name in layout.keys)
     values = np.column_stack([numbers[name][rows] for name in layout.dimensions])
     return IrregularTrajectorySet(
         np.split(time, starts[1:]),
@@ -177,39 +179,3 @@ def _identify(
             "hold a '/'. Replace it in those columns."
         )
     return curve_of_row, ids
-
-
-def _constant_columns(
-    table: pd.DataFrame,
-    layout: Layout,
-    rows: Integers,
-    curve_of_row: Integers,
-    starts: Integers,
-    ids: list[str],
-) -> tuple[pd.DataFrame, list[str]]:
-    """Each curve's metadata, and the names of the columns that vary within a curve."""
-    others = [name for name in table if name not in layout.numeric]
-    asked = [*layout.keys, *(layout.metadata or ())]
-    kept, varying = [], []
-    for name in dict.fromkeys([*asked, *(others if layout.metadata is None else ())]):
-        codes = _equality_codes(table[name])[rows]
-        changes = np.flatnonzero(codes != codes[starts][curve_of_row])
-        if not len(changes):
-            kept.append(name)
-        elif name not in asked:
-            varying.append(name)
-        else:
-            raise ValueError(
-                f"column {name!r} changes within curve {ids[curve_of_row[changes[0]]]!r}, so it "
-                "cannot be metadata. Add it to curve or to dimensions, or leave it out."
-            )
-    return table[kept].iloc[rows[starts]].reset_index(drop=True), varying
-
-
-def _equality_codes(column: "pd.Series[Any]") -> Integers:
-    if column.dtype.kind != "O":
-        return pd.factorize(column)[0]
-    try:
-        return label_codes(column)[0]
-    except TypeError:  # Cells such as lists cannot be hashed.
-        return pd.factorize(column.map(repr))[0]

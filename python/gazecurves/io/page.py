@@ -57,9 +57,13 @@ def _section(section: Section) -> str:
     html = f"<h2>{escape(section.heading)}</h2>\n<p>{escape(section.text)}</p>\n"
     html += f'<div class="figures">{"".join(map(_figure, section.plots))}</div>\n'
     if section.table is not None:
-        table = section.table.to_html(index=False, border=0, float_format="{:.4g}".format)
+        table = section.table.to_html(index=False, border=0, float_format=_four_digits)
         html += f'<div class="table">{table}</div>\n'
     return html
+
+
+def _four_digits(value: float) -> str:
+    return f"{float(f'{value:.4g}'):g}"
 
 
 def _figure(plot: Plot) -> str:

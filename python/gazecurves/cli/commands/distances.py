@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import comma_separated, overwrite_option, run_options, table_options
+from ..options import comma_separated, overwrite_option, run_options, table_options
 
 if TYPE_CHECKING:
-    from ..core.checks import Missing
+    from ...core.checks import Missing
 
 
 @click.command(short_help="The distances among all curves in a file.")
@@ -66,9 +66,9 @@ def distances(
     import numpy as np
     import pandas as pd
 
-    from .. import pairwise_distances, read_table, resample
-    from ..core.curve_set import with_metadata
-    from ..io.writing import replacing, write_csv
+    from ... import pairwise_distances, read_table, resample
+    from ...core.curve_set import with_metadata
+    from ...io.writing import replacing, write_csv
 
     if output.suffix != ".npy":
         raise click.BadParameter("the name must end in .npy", param_hint="--output")

@@ -1,0 +1,1 @@
+"""A module for each command, holding a click command of its own name."""

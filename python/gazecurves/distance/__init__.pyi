@@ -1,0 +1,20 @@
+from .pairs import DiscreteFrechetResult as DiscreteFrechetResult
+from .pairs import DynamicTimeWarpingResult as DynamicTimeWarpingResult
+from .pairs import discrete_frechet_distance as discrete_frechet_distance
+from .pairs import dynamic_time_warping_distance as dynamic_time_warping_distance
+from .pairs import functional_l2_distance as functional_l2_distance
+from .pairwise import pairwise_discrete_frechet_distances as pairwise_discrete_frechet_distances
+from .pairwise import pairwise_distances as pairwise_distances
+from .pairwise import (
+    pairwise_dynamic_time_warping_distances as pairwise_dynamic_time_warping_distances,
+)
+from .pairwise import pairwise_functional_distances as pairwise_functional_distances
+from .plots import plot_alignment as plot_alignment
+from .plots import plot_distance_matrix as plot_distance_matrix
+from .plots import plot_distance_sensitivity as plot_distance_sensitivity
+from .sensitivity import TrajectoryDistanceSensitivityResult as TrajectoryDistanceSensitivityResult
+from .sensitivity import (
+    trajectory_distance_comparison_frame as trajectory_distance_comparison_frame,
+)
+from .sensitivity import trajectory_distance_neighbor_frame as trajectory_distance_neighbor_frame
+from .sensitivity import trajectory_distance_sensitivity as trajectory_distance_sensitivity

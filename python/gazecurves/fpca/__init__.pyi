@@ -1,0 +1,9 @@
+from .dense import FPCAResult as FPCAResult
+from .dense import component_trajectories as component_trajectories
+from .dense import fit_fpca as fit_fpca
+from .dense import fit_mfpca as fit_mfpca
+from .dense import reconstruct_fpca as reconstruct_fpca
+from .dense import transform_fpca as transform_fpca
+from .plots import plot_fpca_modes as plot_fpca_modes
+from .plots import plot_fpca_scores as plot_fpca_scores
+from .plots import plot_fpca_scree as plot_fpca_scree

@@ -1,0 +1,82 @@
+"""Which columns of a long table describe whole curves."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Integers
+from ..core.messages import listing, warn
+from .cells import label, label_codes
+from .columns import UNNAMED, Layout
+
+
+class Grouping(NamedTuple):
+    """A table's rows, sorted by curve: their positions, their curves, and where each starts."""
+
+    rows: Integers
+    curve_of_row: Integers
+    starts: Integers
+    ids: list[str]
+
+    def changing_curves(self, codes: Integers) -> Integers:
+        """The curves in which `codes`, one for each sorted row, are not all the same."""
+        return np.unique(self.curve_of_row[codes != codes[self.starts][self.curve_of_row]])
+
+
+def curve_metadata(
+    table: pd.DataFrame, layout: Layout, grouping: Grouping
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each curve, and the names of the columns that vary within a curve."""
+    others = [name for name in table if name not in layout.numeric]
+    asked = [*layout.keys, *(layout.metadata or ())]
+    kept, varying = {}, []
+    for name in dict.fromkeys([*asked, *(others if layout.metadata is None else ())]):
+        column = table[name].iloc[grouping.rows]
+        per_curve, changing = _per_curve(column, grouping)
+        if not len(changing):
+            # A column with neither a name nor a value is a spreadsheet's margin.
+            if not name.startswith(UNNAMED) or any(map(label, per_curve)):
+                kept[name] = per_curve.reset_index(drop=True)
+                _warn_of_letter_case(name, per_curve)
+            continue
+        where = f"column {name!r} changes within {listing(grouping.ids[at] for at in changing)}"
+        if name in asked:
+            raise ValueError(
+                f"{where}, so it cannot be metadata. Add it to curve or to dimensions, or leave "
+                "it out."
+            )
+        varying.append(name)
+        steady = np.delete(per_curve.to_numpy(), changing)
+        if len(steady) >= len(changing) and all(map(label, steady)):
+            warn(f"{where} but in no other curve, and is left out of the metadata")
+    return pd.DataFrame(kept), varying
+
+
+def _per_curve(column: "pd.Series[Any]", grouping: Grouping) -> tuple["pd.Series[Any]", Integers]:
+    """Each curve's value, and the curves that have several."""
+    firsts = column.iloc[grouping.starts]
+    if column.dtype.kind != "O":
+        return firsts, grouping.changing_curves(pd.factorize(column)[0])
+    try:
+        codes, labels = label_codes(column)
+    except TypeError:  # Cells such as lists cannot be hashed.
+        codes, labels = label_codes(column.map(repr))
+    if not len(grouping.changing_curves(codes)):
+        return firsts, codes[:0]
+
+    # Two spellings within one curve must mean the same, so the commoner stands for both.
+    commonest: dict[str, int] = {}
+    for code in np.argsort(-np.bincount(codes), kind="stable"):
+        commonest.setdefault(labels[code].casefold(), code)
+    merged = np.array([commonest[text.casefold()] for text in labels])[codes]
+    example_rows = np.unique(codes, return_index=True)[1]
+    return column.iloc[example_rows[merged[grouping.starts]]], grouping.changing_curves(merged)
+
+
+def _warn_of_letter_case(name: str, per_curve: "pd.Series[Any]") -> None:
+    seen: dict[str, str] = {}
+    for text in map(label, per_curve):
+        if (other := seen.setdefault(text.casefold(), text)) != text:
+            warn(f"column {name!r} has both {other!r} and {text!r}, which count as different")
+            return

@@ -1,0 +1,1 @@
+from .resampling import resample as resample

@@ -1,0 +1,1 @@
+from .visual_world import simulate_visual_world as simulate_visual_world

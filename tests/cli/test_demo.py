@@ -1,0 +1,20 @@
+import re
+
+from support.commands import gazecurves
+
+
+def test_the_demo_writes_one_self_contained_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert gazecurves("demo -o tour").exit_code == 0
+    (report,) = (tmp_path / "tour").iterdir()
+    page = report.read_text(encoding="utf-8")
+    links = re.findall(r'(?:src|href)="(.{15})', page)
+    assert (report.name, set(links)) == ("report.html", {"data:image/png;"})
+    assert len(links) >= 8
+
+
+def test_the_demo_keeps_someone_elses_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "report.html").write_text("mine")
+    assert "--overwrite" in gazecurves("demo -o .").stderr
+    assert (tmp_path / "report.html").read_text() == "mine"

@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import gazecurves as gc
+from support.commands import gazecurves
+
+JOB = "distances study.csv --curve participant,trial --time time --time-unit ms --dimensions x,y"
+
+
+@pytest.fixture(autouse=True)
+def _study_file(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study.to_frame().to_csv("study.csv", index=False)
+
+
+def test_it_writes_the_matrix_its_labels_and_its_provenance(study):
+    done = gazecurves(f"{JOB} --missing omit --jobs 2 --progress -o out/d.npy")
+    assert (done.exit_code, "100%" in done.stderr) == (0, True)
+    assert_array_equal(np.load("out/d.npy"), gc.pairwise_distances(study, missing="omit"))
+    labels = pd.read_csv("out/d.curves.csv")
+    assert tuple(labels["curve_id"]) == study.curve_ids
+    assert_array_equal(
+        labels[["condition", "n_missing"]].T,
+        [study.column("condition"), study.missing_counts.astype(object)],
+    )
+    assert (
+        json.loads(Path("out/d.job.json").read_text())["steps"][-1]["parameters"]["metric"] == "dtw"
+    )
+
+
+def test_options_reach_the_library(study):
+    gazecurves(
+        f"{JOB} --missing omit --metric l2 --rate 20 --dimension-weights 1,0.5 --condensed -o d.npy"
+    )
+    options = {"metric": "l2", "missing": "omit", "dimension_weights": [1, 0.5], "condensed": True}
+    assert_array_equal(
+        np.load("d.npy"), gc.pairwise_distances(gc.resample(study, rate=20), **options)
+    )
+
+
+def test_only_the_same_job_replaces_a_result_unasked():
+    line = f"{JOB} --missing omit -o d.npy"
+    assert gazecurves(line).exit_code == gazecurves(line).exit_code == 0
+    first = np.load("d.npy")
+    assert "--overwrite" in gazecurves(f"{line} --metric frechet").stderr
+    assert_array_equal(np.load("d.npy"), first)
+    gazecurves(f"{line} --metric frechet --overwrite")
+    assert np.load("d.npy").max() < first.max()
+
+
+def test_the_input_is_never_replaced():
+    Path("study.csv").rename("d.curves.csv")
+    done = gazecurves(
+        f"{JOB.replace('study.csv', 'd.curves.csv')} --missing omit -o d.npy --overwrite"
+    )
+    assert "is the input" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-o d.npy", "Set --missing omit"),
+        ("-o d.npy --missing omit --window-radius 1", "--window-radius 1 cannot connect"),
+        ("-o d.npy --missing omit --metric l2", "--rate"),
+        ("-o d.npy --time ms", "Error: study.csv: no column named 'ms'"),
+        ("-o d.csv", "must end in .npy"),
+    ],
+)
+def test_errors_speak_of_options_and_write_nothing(options, message):
+    done = gazecurves(f"{JOB} {options}")
+    assert done.exit_code != 0
+    assert message in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["study.csv"]

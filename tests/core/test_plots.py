@@ -1,0 +1,40 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import gazecurves as gc
+from support.curves import dense
+from support.results import drawn
+
+
+def test_paths_are_coloured_by_group_on_a_screen(study):
+    ax = drawn(study.plot(by="target_side"))
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["left", "right"]
+    assert len(ax.collections[0].get_paths()) == len(study)
+    assert ax.yaxis_inverted()
+
+
+def test_the_background_sets_the_view(study, tmp_path):
+    plt.imsave(tmp_path / "stimulus.png", np.zeros((768, 1024, 3)))
+    ax = drawn(study.plot(background=tmp_path / "stimulus.png"))
+    assert (ax.get_xlim(), ax.get_ylim()) == ((0, 1024), (768, 0))
+
+
+def test_a_background_in_degrees_needs_its_extent():
+    curves = dense(np.zeros((1, 2, 2)), coordinate_system="degrees")
+    with pytest.raises(ValueError, match="extent="):
+        curves.plot(background=np.zeros((3, 4)))
+    assert curves.plot(background=np.zeros((3, 4)), extent=(-8, 8, -6, 6)).get_ylim() == (-6, 6)
+
+
+def test_a_groups_mean_uses_the_observed_curves():
+    curves = dense([[0, 2], [4, np.nan], [9, 9]], metadata={"group": ["a", "a", None]})
+    ax = drawn(curves.plot(by="group"))
+    assert_array_equal([line.get_ydata() for line in ax.lines], [[2, 2], [9, 9]])
+    assert ax.get_legend().get_texts()[1].get_text() == "missing"
+
+
+def test_labels_are_not_read_as_formulas():
+    curves = dense([[0, 1], [1, 2]], metadata={r"$\x$": [r"$\nope{$", "_hidden"]})
+    assert len(drawn(gc.plot_time_courses(curves, by=r"$\x$")).get_legend().get_texts()) == 2

@@ -1,0 +1,1 @@
+"""Builders and checks that tests of several families share."""
