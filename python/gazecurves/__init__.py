@@ -10,7 +10,22 @@ import lazy_loader as _lazy_loader
 
 from ._native import version as __version__  # noqa: F401
 
-_FAMILIES = ("core", "distance", "fpca", "io", "preprocess", "simulate")
+_FAMILIES = (
+    "core",
+    "distance",
+    "dynamics",
+    "embedding",
+    "fpca",
+    "geometry",
+    "inference",
+    "information",
+    "io",
+    "mixed",
+    "preprocess",
+    "recurrence",
+    "regression",
+    "simulate",
+)
 
 __getattr__, __dir__, __all__ = _lazy_loader.attach(
     __name__,

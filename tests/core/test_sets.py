@@ -141,6 +141,16 @@ def test_with_values_keeps_labels_and_notes():
     assert json.loads(json.dumps(doubled.provenance)).items() >= {"lab": 3, "gain": 2}.items()
 
 
+def test_participants_are_text_in_order_of_appearance():
+    curves = dense(VALUES, metadata={"who": [7, 3, "7"], "gappy": [1, None, 2]})
+    codes, ids = curves.participants("who")
+    assert (list(codes), ids) == ([0, 1, 0], ("7", "3"))
+    with pytest.raises(ValueError, match="participant_column="):
+        curves.participants()
+    with pytest.raises(ValueError, match="missing for 'c1'"):
+        curves.participants("gappy")
+
+
 def test_masked_entries_are_missing():
     curves = gc.TrajectorySet([0, 1], np.ma.masked_equal([[[1], [-1]]], -1), ["a"], ["x"])
     assert list(curves.missing_counts) == [1]

@@ -1,6 +1,25 @@
 from . import distance as distance
+from . import dynamics as dynamics
+from . import eyelink as eyelink
+from . import fpca as fpca
+from . import inference as inference
+from . import information as information
+from . import mixed as mixed
+from . import recurrence as recurrence
 
-__all__ = ["available_cores", "available_memory", "distance", "version"]
+__all__ = [
+    "available_cores",
+    "available_memory",
+    "distance",
+    "dynamics",
+    "eyelink",
+    "fpca",
+    "inference",
+    "information",
+    "mixed",
+    "recurrence",
+    "version",
+]
 
 version: str
 

@@ -140,6 +140,23 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
         """One column of the metadata."""
         return metadata_column(self.metadata, name)
 
+    def participants(self, column: str | None = None) -> tuple[Integers, tuple[str, ...]]:
+        """Each curve's participant as a position, and the participants by first appearance.
+
+        `column` defaults to the set's `participant_column`.
+        """
+        name = self.participant_column if column is None else column
+        if name is None:
+            raise ValueError(
+                "name the participants' column with participant_column=, or with participant= "
+                f"when reading; the metadata has {listing(self.metadata, limit=20)}"
+            )
+        labels = self.column(name)
+        if labels.isna().any():
+            raise ValueError(f"{name!r} is missing for {listing(labels.index[labels.isna()])}")
+        codes, ids = pd.factorize(labels.astype(str))
+        return codes, tuple(ids)
+
     def subset(self, indices: Any) -> Self:
         """The curves picked by a position, an id, a slice, a mask, or several positions or ids."""
         positions = self._resolve(indices)

@@ -3,6 +3,13 @@
 //! Each family is a submodule, with a stub of the same name in `python/gazecurves/_native/`.
 
 mod distance;
+mod dynamics;
+mod eyelink;
+mod fpca;
+mod inference;
+mod information;
+mod mixed;
+mod recurrence;
 mod runner;
 
 #[pyo3::pymodule]
@@ -10,7 +17,10 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::distance::distance;
+    use crate::{
+        distance::distance, dynamics::dynamics, eyelink::eyelink, fpca::fpca, inference::inference,
+        information::information, mixed::mixed, recurrence::recurrence,
+    };
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

@@ -4,9 +4,16 @@
 //! instruction set. They reject inconsistent input with an [`Error`] and never panic on it.
 
 pub mod distance;
+pub mod dynamics;
 pub mod error;
+pub mod eyelink;
+pub mod fpca;
+pub mod inference;
+pub mod information;
 pub mod job;
 pub mod memory;
+pub mod mixed;
+pub mod recurrence;
 mod simd;
 
 pub use error::{Error, Result};

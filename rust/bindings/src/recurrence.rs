@@ -1,0 +1,4 @@
+//! Bindings of `gazecurves_core::recurrence`.
+
+#[pyo3::pymodule(submodule)]
+pub mod recurrence {}

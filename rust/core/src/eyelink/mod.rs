@@ -1,0 +1,1 @@
+//! The EyeLink ASC parser.

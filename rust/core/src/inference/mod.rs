@@ -1,0 +1,1 @@
+//! The replicate loops behind bands and tests.

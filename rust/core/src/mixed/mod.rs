@@ -1,0 +1,1 @@
+//! The mixed-model likelihood, its optimiser, and GEE.

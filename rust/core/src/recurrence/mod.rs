@@ -1,0 +1,1 @@
+//! Recurrence bits, their lines and their networks.
