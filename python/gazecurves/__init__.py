@@ -11,6 +11,8 @@ import lazy_loader as _lazy_loader
 from ._native import version as __version__  # noqa: F401
 
 _FAMILIES = (
+    "archive",
+    "contracts",
     "core",
     "distance",
     "dynamics",
@@ -24,6 +26,7 @@ _FAMILIES = (
     "preprocess",
     "recurrence",
     "regression",
+    "report",
     "simulate",
 )
 

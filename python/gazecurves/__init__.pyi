@@ -1,3 +1,5 @@
+from .archive import *
+from .contracts import *
 from .core import *
 from .distance import *
 from .dynamics import *
@@ -11,6 +13,7 @@ from .mixed import *
 from .preprocess import *
 from .recurrence import *
 from .regression import *
+from .report import *
 from .simulate import *
 
 __version__: str

@@ -8,8 +8,8 @@ def test_the_demo_writes_one_self_contained_page(tmp_path, monkeypatch):
     assert gazecurves("demo -o tour").exit_code == 0
     (report,) = (tmp_path / "tour").iterdir()
     page = report.read_text(encoding="utf-8")
-    links = re.findall(r'(?:src|href)="(.{15})', page)
-    assert (report.name, set(links)) == ("report.html", {"data:image/png;"})
+    links = re.findall(r'(?:src|href)="(.{5})', page)
+    assert (report.name, set(links)) == ("report.html", {"data:"})
     assert len(links) >= 8
 
 

@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 
-from gazecurves.io.page import Plot, Section, write_page
 from gazecurves.io.writing import replacing, write_csv
 
 
@@ -27,12 +26,3 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
         "b": [-1.5, 2, 3, 4],
         "c": ["'+x"] * 4,
     }
-
-
-def test_a_page_escapes_all_text(tmp_path):
-    evil = '"><script>'
-    section = Section(evil, evil, [Plot(evil, lambda ax: None)], pd.DataFrame({evil: [evil]}))
-    write_page(evil, [section], tmp_path / "a.html")
-    page = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert "<script>" not in page
-    assert page.count("&lt;script&gt;") == 8

@@ -11,7 +11,8 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The library's messages name its keyword arguments; these have an option of the same name.
 _KEYWORD = re.compile(
-    r"\b(missing|decimal|step_pattern|window_radius|n_jobs)=(?:'([^']*)'|(\d+))|\b(condensed)=True"
+    r"\b(missing|decimal|dtype|step_pattern|window_radius|n_jobs)=(?:'([^']*)'|(\d+))"
+    r"|\b(condensed|overwrite)=True"
 )
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -26,15 +27,20 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write `table`. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(csv_bytes(table))
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """`table` as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     safe = table.rename(columns=_inert)
     for at, dtype in enumerate(safe.dtypes):
-        if dtype.kind == "O":
-            safe.isetitem(at, safe.iloc[:, at].astype(object).map(_inert).to_numpy())
-    with replacing(path) as temporary:
-        # The byte-order mark is what makes Excel read UTF-8, so it is written only where needed.
-        text = safe.to_csv(index=False, lineterminator="\r\n")
-        temporary.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+        if dtype.kind in "OU":
+            cells = np.fromiter(map(_inert, safe.iloc[:, at]), dtype=object, count=len(safe))
+            safe.isetitem(at, cells)
+    text = safe.to_csv(index=False, lineterminator="\r\n")
+    # The byte-order mark is what makes Excel read UTF-8, so it is written only where needed.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _inert(cell: Any) -> Any:

@@ -9,7 +9,7 @@ from ..options import overwrite_option
 
 if TYPE_CHECKING:
     from ...core.sets import IrregularTrajectorySet, TrajectorySet
-    from ...io.page import Section
+    from ...report.page import Section
 
 
 @click.command()
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def demo(output: Path, overwrite: bool) -> None:
     """Analyse a simulated study, and write a report with figures."""
     from ... import resample, simulate_visual_world
-    from ...io.page import write_page
+    from ...report.page import write_page
 
     report, title = output / "report.html", "gazecurves demo: a simulated visual-world study"
     if report.exists() and not overwrite and title.encode() not in report.read_bytes():
@@ -38,7 +38,7 @@ def demo(output: Path, overwrite: bool) -> None:
 
 
 def _data(study: "IrregularTrajectorySet", regular: "TrajectorySet") -> "Section":
-    from ...io.page import Plot, Section
+    from ...report.page import Plot, Section
 
     rightwards = regular.query("target_side == 'right'")
     return Section(
@@ -59,7 +59,7 @@ def _data(study: "IrregularTrajectorySet", regular: "TrajectorySet") -> "Section
 
 def _distances(study: "IrregularTrajectorySet") -> "Section":
     from ... import dynamic_time_warping_distance, pairwise_distances, plot_distance_matrix
-    from ...io.page import Plot, Section
+    from ...report.page import Plot, Section
 
     matrix = pairwise_distances(study, metric="dtw", missing="omit")
     direct = study.query("target_side == 'right' and not detour")
@@ -82,7 +82,7 @@ def _distances(study: "IrregularTrajectorySet") -> "Section":
 
 def _components(regular: "TrajectorySet") -> "Section":
     from ... import fit_mfpca, plot_fpca_scores, plot_fpca_scree
-    from ...io.page import Plot, Section
+    from ...report.page import Plot, Section
 
     fit = fit_mfpca(regular.complete(), n_components=4)
     scores = fit.to_frame().groupby(["target_side", "condition"], as_index=False)

@@ -1,0 +1,3 @@
+from .registry import MathematicalContract as MathematicalContract
+from .registry import get_mathematical_contract as get_mathematical_contract
+from .registry import list_mathematical_contracts as list_mathematical_contracts

@@ -1,0 +1,1 @@
+from .results import write_report as write_report

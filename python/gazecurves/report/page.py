@@ -1,0 +1,115 @@
+"""One self-contained HTML page of text, figures and tables."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .. import _native
+from ..io.writing import csv_bytes, replacing
+
+OPENING = '<!doctype html>\n<html lang="en"><head><meta name="generator" content="gazecurves">'
+SHOWN_ROWS = 12
+# A larger table would make the page slow to open.
+MOST_EMBEDDED_CELLS = 500_000
+STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 66rem; margin: 2rem auto;
+       padding: 0 1rem; }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd; }
+p, li { max-width: 48rem; }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(22rem, 1fr)); gap: 1rem; }
+figure { margin: 0; max-width: 42rem; } img { width: 100%; }
+figcaption, footer, summary, .note { color: #555; font-size: .875rem; } footer { margin-top: 3rem; }
+.table { overflow-x: auto; margin-top: 1rem; } pre { max-height: 24rem; overflow: auto; }
+table { border-collapse: collapse; font-size: .8125rem; font-variant-numeric: tabular-nums; }
+th, td { padding: .2rem .6rem; border-bottom: 1px solid #ddd; text-align: right;
+         white-space: nowrap; }
+"""
+
+
+class Plot(NamedTuple):
+    caption: str
+    draw: Callable[[Axes], object]
+
+
+class Section(NamedTuple):
+    heading: str
+    text: str
+    plots: Sequence[Plot] = ()
+    table: pd.DataFrame | None = None
+    references: Sequence[str] = ()
+    provenance: str = ""
+
+
+def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
+    """Write a page that needs no other file and runs no script. All text is escaped."""
+    body = "".join(_section(section, number + 1) for number, section in enumerate(sections))
+    if references := sorted({item for section in sections for item in section.references}):
+        items = "".join(f"<li>{escape(reference)}</li>\n" for reference in references)
+        body += f"<h2>References</h2>\n<ul>{items}</ul>\n"
+    page = (
+        f'{OPENING}<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title><style>{STYLE}</style></head>\n"
+        f"<body><h1>{escape(title)}</h1>\n{body}"
+        f"<footer>Made with gazecurves {_native.version}</footer></body></html>\n"
+    )
+    with replacing(path) as temporary:
+        temporary.write_bytes(page.encode())
+
+
+def is_our_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(OPENING)) in (OPENING.encode(), b"")
+
+
+def _section(section: Section, number: int) -> str:
+    html = f"<h2>{escape(section.heading)}</h2>\n<p>{escape(section.text)}</p>\n"
+    figures = "".join(_figure(plot, section.heading) for plot in section.plots)
+    html += f'<div class="figures">{figures}</div>\n'
+    if section.table is not None:
+        html += _table(section.table, f"table-{number}.csv")
+    if section.provenance:
+        record = escape(section.provenance)
+        html += f"<details><summary>Provenance</summary><pre>{record}</pre></details>\n"
+    return html
+
+
+def _table(table: pd.DataFrame, file_name: str) -> str:
+    rows = table.head(SHOWN_ROWS).to_html(index=False, border=0, float_format=_four_digits)
+    note = f"The first {SHOWN_ROWS} of {len(table):,} rows. " if len(table) > SHOWN_ROWS else ""
+    if table.size <= MOST_EMBEDDED_CELLS:
+        link = _embedded("text/csv", csv_bytes(table))
+        note += f'<a download="{file_name}" href="{link}">Download the table as CSV</a>'
+    else:
+        note += "The whole is too large to embed; <code>to_frame()</code> returns it."
+    return f'<div class="table">{rows}</div>\n<p class="note">{note}</p>\n'
+
+
+def _four_digits(value: float) -> str:
+    return f"{float(f'{value:.4g}'):g}"
+
+
+def _figure(plot: Plot, heading: str) -> str:
+    # A bare Figure needs no display, and leaves the user's pyplot state alone.
+    figure = Figure(figsize=(6.4, 4.2), layout="compressed")
+    ax = figure.subplots()
+    ax.spines[["top", "right"]].set_visible(False)
+    plot.draw(ax)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=130)
+    source = _embedded("image/png", png.getvalue())
+    return (
+        f'<figure><img alt="{escape(plot.caption or heading)}" src="{source}">'
+        f"<figcaption>{escape(plot.caption)}</figcaption></figure>\n"
+    )
+
+
+def _embedded(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
