@@ -41,10 +41,9 @@ class Encoder:
         if isinstance(value, pd.Series):
             parts = [self._index(value.index), self.encode(value.name), self._column(value)]
             return {"series": parts}
-        if isinstance(value, sparse.sparray | sparse.spmatrix):
-            csr = sparse.csr_array(value)
+        if isinstance(value, sparse.csr_array | sparse.csr_matrix):
             kind = "csr_array" if isinstance(value, sparse.sparray) else "csr_matrix"
-            return {kind: self.encode([csr.data, csr.indices, csr.indptr, *csr.shape])}
+            return {kind: self.encode([value.data, value.indices, value.indptr, *value.shape])}
         if isinstance(value, Mapping):
             return {"dict": [[self.encode(key), self.encode(item)] for key, item in value.items()]}
         if isinstance(value, list):
