@@ -1,1 +1,22 @@
-//! The replicate loops behind bands and tests.
+//! The replicate loops behind every band and test.
+//!
+//! A replicate is one weight for each unit: a count, a sign or a label. Each kernel is a
+//! [`Statistic`] that turns those weights into a few numbers, so nothing of the size of
+//! replicates x time points is ever stored.
+
+mod clusters;
+mod lanes;
+mod means;
+mod projection;
+mod replicates;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod wild;
+
+pub use clusters::{Anova, ClusterMass};
+pub use means::{Onset, ResampledMeans, Strata};
+pub use projection::Projection;
+pub use replicates::{Replicates, Statistic};
+pub use rows::Rows;
+pub use wild::{Linear, PointwiseWild, Wild};

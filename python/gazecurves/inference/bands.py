@@ -1,0 +1,96 @@
+"""What every simultaneous band shares."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..core import checks
+from ..core.arrays import Flags, Floats
+from ..core.result import Result
+from .calibration import ROUNDING
+
+EXCURSION_COLUMNS = ["start", "stop", "n_points", "direction", "peak_time", "peak_estimate"]
+
+
+class BandCurve(NamedTuple):
+    """One estimate over time with its limits, which are NaN where there are none.
+
+    `labels` tells it from the band's other curves: ``{"coefficient": "age", "dimension": "x"}``.
+    """
+
+    labels: Mapping[str, str]
+    time: Floats
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+
+    def stretches(self, value: float) -> list[tuple[slice, str]]:
+        """The runs of points where the band is ``"above"`` or ``"below"`` `value`, in order."""
+        slack = ROUNDING * np.fmax.reduce(np.abs([self.lower, self.upper]), axis=None)
+        sides = {"above": self.lower > value + slack, "below": self.upper < value - slack}
+        found = [(run, side) for side, flags in sides.items() for run in runs(flags)]
+        return sorted(found, key=lambda stretch: stretch[0].start)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Band(Result):
+    """A result that is a simultaneous band.
+
+    A subclass lists its curves in `_curves`. Its ``plot`` passes one to `plots.draw_band`, and
+    its ``report`` may end with `_excursion_sentence`.
+    """
+
+    @abstractmethod
+    def _curves(self) -> Sequence[BandCurve]: ...
+
+    @property
+    def _no_effect(self) -> float:
+        """The value that `excursions` tests by default. A ratio's is 1."""
+        return 0.0
+
+    def excursions(self, value: float | None = None) -> pd.DataFrame:
+        """The stretches of time where the band excludes `value`: by default 0, or 1 for a ratio.
+
+        With the band's confidence, the true curve differs from `value` at every one of these
+        points. It may differ at others too, so ``start`` is no estimate of when an effect begins.
+
+        Returns
+        -------
+        DataFrame
+            A row for each stretch: its curve, its first and last time, its number of points,
+            whether the band is ``above`` or ``below``, and where the estimate is farthest out.
+        """
+        value = self._no_effect if value is None else checks.number(value, "value")
+        curves, rows = self._curves(), []
+        for curve in curves:
+            for run, side in curve.stretches(value):
+                time, estimate = curve.time[run], curve.estimate[run]
+                peak = np.abs(estimate - value).argmax()
+                stretch = time[0], time[-1], len(time), side, time[peak], estimate[peak]
+                rows.append((*curve.labels.values(), *stretch))
+        return pd.DataFrame(rows, columns=[*curves[0].labels, *EXCURSION_COLUMNS])
+
+    def _excursion_sentence(self, time_unit: str, most: int = 6) -> str:
+        """Where the band excludes no effect, for a report. Intercepts are passed over."""
+        unit = "" if time_unit == "unknown" else f" {time_unit}"
+        curves = [curve for curve in self._curves() if "Intercept" not in curve.labels.values()]
+        stretches = [
+            f"{side} it from {curve.time[run][0]:g} to {curve.time[run][-1]:g}{unit}"
+            + (f" ({', '.join(curve.labels.values())})" if len(curves) > 1 else "")
+            for curve in curves or self._curves()
+            for run, side in curve.stretches(self._no_effect)
+        ]
+        if not stretches:
+            return f"The band included {self._no_effect:g} throughout."
+        more = f", and in {len(stretches) - most:,} more stretches" * (len(stretches) > most)
+        return f"The band excluded {self._no_effect:g}, lying {', '.join(stretches[:most])}{more}."
+
+
+def runs(flags: Flags) -> list[slice]:
+    """Each run of consecutive True."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]

@@ -1,0 +1,159 @@
+"""How variables become numbers. formulaic reads a formula once; what is kept is a table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from formulaic import Formula  # type: ignore[import-untyped]
+from formulaic.errors import FormulaicError  # type: ignore[import-untyped]
+from formulaic.parser.types import Factor, Term  # type: ignore[import-untyped]
+
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.messages import listing
+
+VARIABLE = re.compile(r"""`([^`]+)`|'[^']*'|"[^"]*"|(?<![\w.])(\w+)(?![\w.(])""")
+RESCALING = re.compile(r"(center|scale|standardize)\((\w+|`[^`]+`)\)")
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """One factor of a model, such as ``side`` or ``center(age)``.
+
+    Attributes
+    ----------
+    seen, coded
+        Each distinct value of the factor's variables, and its columns in the same row.
+    line
+        The offset and slope, if the factor only rescales one number. Then any value has a code.
+    """
+
+    seen: pd.DataFrame
+    coded: pd.DataFrame
+    categorical: bool
+    line: tuple[float, float] | None
+
+    @classmethod
+    def identity(cls, column: "pd.Series[Any]") -> Self:
+        none = column.iloc[:0].to_frame().reset_index(drop=True)
+        return cls(none, none, False, (0.0, 1.0))
+
+    def code(self, table: pd.DataFrame) -> Iterator[tuple[str, Floats]]:
+        """The name and the values of each of the factor's columns, for the rows of `table`."""
+        given = table[list(self.seen)]
+        if self.line is not None:
+            if not is_numeric(given.iloc[:, 0]):
+                raise TypeError(f"{given.columns[0]!r} must be numeric, as it was in the fit")
+            values = given.iloc[:, 0].to_numpy(float)
+            yield self.coded.columns[0], self.line[0] + self.line[1] * values
+            return
+        known = {row: at for at, row in enumerate(self.seen.itertuples(index=False, name=None))}
+        rows = list(given.itertuples(index=False, name=None))
+        if new := [row for row in rows if row not in known]:
+            way_out = (
+                f"choose from {listing(self.seen.iloc[:, 0], limit=20)}"
+                if self.categorical
+                else f"to use new values, put {self.coded.columns[0]} in a column before fitting"
+            )
+            raise ValueError(f"the fit has no {listing(given)} of {listing(new[0])}; {way_out}")
+        positions = [known[row] for row in rows]
+        for name, column in self.coded.items():
+            yield str(name), column.to_numpy(float)[positions]
+
+
+def is_numeric(column: "pd.Series[Any]") -> bool:
+    return pd.api.types.is_any_real_numeric_dtype(column) or pd.api.types.is_bool_dtype(column)
+
+
+def table_columns(table: pd.DataFrame, names: Iterable[Any]) -> pd.DataFrame:
+    """Columns that exist once each and have a finite value in every row."""
+    wanted = list(names)
+    for name in wanted:
+        checks.lookup(name, "predictor", list(table.columns))
+        if list(table.columns).count(name) > 1:
+            raise ValueError(f"there are several columns named {name!r}")
+        if (absent := table[name].isna() | table[name].isin([np.inf, -np.inf])).any():
+            raise ValueError(
+                f"{name!r} is missing or infinite for {listing(table.index[absent])}. Fill it in, "
+                "or leave those rows out."
+            )
+    return table[wanted].infer_objects()
+
+
+def as_levels(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """`column` as a categorical of the levels that occur: sorted, or in a categorical's order."""
+    return column.astype("category").cat.remove_unused_categories()
+
+
+def formula_codings(
+    formula: object, table: pd.DataFrame
+) -> tuple[pd.DataFrame, tuple[Coding, ...], tuple[tuple[str, ...], ...]]:
+    """A formula's `Design.variables`, `Design.codings` and `Design.products`."""
+    text = checks.instance(formula, "formula", str)
+    if "~" in text.strip().removeprefix("~") or "|" in text:
+        raise ValueError(
+            "a formula lists only the predictors, as in 'condition * age', with no response and "
+            f"no random effects; got {text!r}"
+        )
+    try:
+        terms: Any = Formula(text)
+        if not any(str(term) == "1" for term in terms):
+            raise ValueError(f"the model always has an intercept, which {text!r} removes")
+        # formulaic does not list what a transform such as center() reads until it has run.
+        words = {quoted or plain for quoted, plain in VARIABLE.findall(text)}
+        names = {*map(str, terms.required_variables), *words.intersection(table.columns)}
+        variables = table_columns(table, sorted(names))
+        data = variables.copy()
+        for name, column in variables.items():
+            if column.nunique() < 2:
+                raise ValueError(f"the design is rank deficient: {name!r} has only one value")
+            whole = pd.api.types.is_integer_dtype(column)
+            data[name] = (
+                column.astype(int if whole else float) if is_numeric(column) else as_levels(column)
+            )
+        factors = {factor: None for term in terms if str(term) != "1" for factor in term.factors}
+        codings = {factor: _factor_coding(factor, data) for factor in factors}
+        products = {
+            ":".join(names): names
+            for term in terms
+            if str(term) != "1"
+            for names in product(*(codings[factor].coded.columns for factor in term.factors))
+        }
+        columns = _evaluated(terms, data).columns[1:]
+    except (FormulaicError, SyntaxError) as error:
+        raise ValueError(f"cannot read the formula {text!r}: {error}") from None
+    return variables, tuple(codings.values()), tuple(products[name] for name in columns)
+
+
+def _evaluated(terms: Any, data: pd.DataFrame) -> Any:
+    with np.errstate(all="ignore"):
+        matrix = Formula(terms).get_model_matrix(data, context={}, na_action="ignore")
+    for name, column in matrix.items():
+        if not (finite := np.isfinite(column.to_numpy(float))).all():
+            raise ValueError(f"{name!r} is undefined for {listing(data.index[~finite])}")
+    return matrix
+
+
+def _factor_coding(factor: Any, data: pd.DataFrame) -> Coding:
+    # Beside an intercept a categorical has contrasts, and without one a column for each level.
+    full = _evaluated([Term([factor])], data)
+    reduced = _evaluated([Term([Factor("1", eval_method="literal")]), Term([factor])], data)
+    source = data[sorted(map(str, full.model_spec.required_variables))]
+    if source.columns.empty:
+        raise ValueError(f"{factor.expr!r} in the formula reads no column")
+    first = ~source.duplicated().to_numpy()
+    seen = source[first].reset_index(drop=True)
+    coded = pd.DataFrame({**dict(full.items()), **dict(reduced.iloc[:, 1:].items())}, dtype=float)
+    coded = coded[first].reset_index(drop=True)
+    categorical = list(full.columns) != list(reduced.columns[1:])
+    if not categorical and factor.expr in data:
+        return Coding.identity(data[factor.expr])
+    line = None
+    if RESCALING.fullmatch(factor.expr):
+        offset, slope = np.polynomial.Polynomial.fit(seen.iloc[:, 0], coded.iloc[:, 0], 1).convert()
+        line = float(offset), float(slope)
+    return Coding(seen.astype(object) if categorical else seen, coded, categorical, line)

@@ -1,0 +1,169 @@
+"""The design matrix of a regression, from numeric predictors or from a formula."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..core import checks
+from ..core.arrays import Flags, Floats, Integers, finite_array
+from ..core.frozen import Frozen
+from ..core.messages import listing
+from ..core.sets import AnySet
+from .coding import Coding, formula_codings, is_numeric, table_columns
+
+INTERCEPT = "Intercept"
+# Columns of length 1 are dependent if a combination of them is shorter than this.
+DEPENDENT = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Frozen):
+    """A design matrix of full rank, and how to code new rows. It holds only plain data.
+
+    Attributes
+    ----------
+    matrix
+        Shape (rows, coefficients). The first column is the intercept.
+    coefficient_names
+        ``Intercept`` first. ``side[T.right]`` is the level ``right`` minus the baseline.
+    variables
+        The source columns, with the same rows: the predictors, or what the formula reads.
+    formula
+        The text, for reports only, or None.
+    codings, products
+        Each coefficient after the intercept is a product of the named columns of the codings.
+    """
+
+    matrix: Floats
+    coefficient_names: tuple[str, ...]
+    variables: pd.DataFrame
+    formula: str | None
+    codings: tuple[Coding, ...]
+    products: tuple[tuple[str, ...], ...]
+
+    def __post_init__(self) -> None:
+        self._store(matrix=self.matrix)
+
+    @property
+    def predictor_names(self) -> tuple[str, ...]:
+        return self.coefficient_names[1:]
+
+    def code(self, profiles: pd.DataFrame) -> Floats:
+        """The design rows of a table that has the columns of `variables`."""
+        checks.instance(profiles, "profiles", pd.DataFrame)
+        return _matrix(self.codings, self.products, table_columns(profiles, self.variables))
+
+    def take(self, rows: Integers | Flags) -> Self:
+        """The design of some rows, which must still have full rank."""
+        _require_full_rank(self.matrix[rows], self.coefficient_names)
+        return replace(self, matrix=self.matrix[rows], variables=self.variables.iloc[rows])
+
+    def group_sizes(self, units: Integers | None = None) -> dict[str, int]:
+        """How many units there are in all, and in each group that has a mean of its own.
+
+        A group is a level of a categorical or two-valued variable, or a cell of an interaction
+        of these. `units` gives each row's unit; by default each row is one.
+        """
+        units = np.arange(len(self.matrix)) if units is None else units
+        sizes = {"the sample": len(np.unique(units))}
+        categorical = {name for c in self.codings if c.categorical for name in c.seen}
+        discrete = [
+            name
+            for name, column in self.variables.items()
+            if name in categorical or column.nunique() == 2
+        ]
+        basis = np.linalg.qr(self.matrix)[0]
+        for names in (*combinations(discrete, 1), *combinations(discrete, 2), tuple(discrete)):
+            cells = self.variables.groupby(list(names), observed=True).indices if names else {}
+            for rows in cells.values():
+                in_model = np.square(basis[rows].sum(axis=0)).sum() > len(rows) * (1 - DEPENDENT)
+                if len(names) == 1 or in_model:
+                    levels = (f"{name} = {self.variables[name].iloc[rows[0]]}" for name in names)
+                    sizes[f"the group {', '.join(levels)}"] = len(np.unique(units[rows]))
+        return sizes
+
+
+def build_design(
+    curves: AnySet,
+    design: pd.DataFrame | None = None,
+    predictors: str | Iterable[str] | None = None,
+    formula: str | None = None,
+) -> Design:
+    """The design with a row for each curve, from a regression's arguments of the same names.
+
+    `predictors` are numeric columns of `design`, and may be empty. A `formula` reads the curves'
+    metadata, and `design` too if there is one. Without `design`, so do `predictors`.
+    """
+    if (predictors is None) == (formula is None):
+        raise ValueError(
+            "describe the model either by formula='condition * age', or by design and predictors"
+        )
+    table = curves.metadata if design is None else _aligned(design, curves)
+    if formula is None:
+        empty = isinstance(predictors, list | tuple) and not predictors
+        names = () if empty else checks.names(predictors, "predictors")
+        variables = table_columns(table, names)
+        if words := [name for name in names if not is_numeric(variables[name])]:
+            raise TypeError(
+                f"predictors must be numeric, and {listing(words)} is not. Code it as numbers, or "
+                f"pass formula={' + '.join(names)!r} in place of predictors."
+            )
+        codings = tuple(Coding.identity(variables[name]) for name in names)
+        products: tuple[tuple[str, ...], ...] = tuple((name,) for name in names)
+    else:
+        others = curves.metadata.drop(columns=table.columns, errors="ignore")
+        variables, codings, products = formula_codings(formula, pd.concat([table, others], axis=1))
+    names = (INTERCEPT, *map(":".join, products))
+    if INTERCEPT in names[1:]:
+        raise ValueError(f"the model always has an intercept; leave out or rename {INTERCEPT!r}")
+    matrix = _matrix(codings, products, variables)
+    _require_full_rank(matrix, names)
+    return Design(matrix, names, variables, formula, codings, products)
+
+
+def _aligned(design: Any, curves: AnySet) -> pd.DataFrame:
+    """`design` indexed by curve id, once it is certain which row belongs to which curve."""
+    if isinstance(design, str):
+        raise TypeError(f"design must be a DataFrame; for a formula, write formula={design!r}")
+    table = checks.instance(design, "design", pd.DataFrame)
+    if len(table) != len(curves):
+        raise ValueError(
+            f"design needs a row for each of {len(curves):,} curves; got {len(table):,}"
+        )
+    if "curve_id" in table.columns or not table.index.equals(pd.RangeIndex(len(table))):
+        ids = table["curve_id"] if "curve_id" in table.columns else table.index
+        for row, (found, expected) in enumerate(zip(map(str, ids), curves.curve_ids, strict=True)):
+            if found != expected:
+                raise ValueError(
+                    f"row {row} of design is labelled {found!r}, but curve {row} is {expected!r}. "
+                    "Give design a curve_id column in the curves' order, or the default index."
+                )
+    return table.set_axis(curves.metadata.index)
+
+
+def _matrix(
+    codings: Iterable[Coding], products: Iterable[Iterable[str]], variables: pd.DataFrame
+) -> Floats:
+    columns = {name: values for coding in codings for name, values in coding.code(variables)}
+    terms = [np.prod([columns[name] for name in product], axis=0) for product in products]
+    return finite_array(np.column_stack([np.ones(len(variables)), *terms]), "the design matrix")
+
+
+def _require_full_rank(matrix: Floats, names: tuple[str, ...]) -> None:
+    if len(matrix) < len(names):
+        raise ValueError(
+            f"the design is rank deficient: {len(names)} coefficients cannot be estimated from "
+            f"{len(matrix)} rows. Use fewer predictors."
+        )
+    lengths = np.linalg.norm(matrix, axis=0)
+    remainders = np.abs(np.diag(np.linalg.qr(matrix, mode="r")))
+    if (dependent := remainders <= DEPENDENT * lengths).any():
+        raise ValueError(
+            f"the design is rank deficient: {names[dependent.argmax()]!r} is constant, or a "
+            "combination of the predictors before it. Leave it out; in an interaction, check "
+            "that every cell has curves."
+        )

@@ -1,0 +1,170 @@
+//! Means of units that are drawn with replacement. A weight is how often its unit was drawn.
+
+use super::lanes::Lanes;
+use super::replicates::Tile;
+use super::{Rows, Statistic};
+use crate::Result;
+
+/// A sum of squares this small beside the one that it was subtracted from is rounding.
+pub(super) const ROUNDING: f64 = 1e-12;
+
+/// The weighted count, sum and sum of squares of the values that are not NaN.
+pub(super) struct Moments {
+    pub count: Lanes,
+    pub sum: Lanes,
+    squares: Lanes,
+}
+
+impl Moments {
+    /// `total` is the sum of the weights.
+    #[inline(always)]
+    pub fn of(values: &[f64], weights: &[Lanes], total: Lanes) -> Self {
+        let (mut count, mut sum, mut squares) = (total, Lanes::ZERO, Lanes::ZERO);
+        for (&weight, &value) in weights.iter().zip(values) {
+            if value.is_nan() {
+                count = count - weight;
+            } else {
+                let term = weight * value;
+                sum += term;
+                squares += term * value;
+            }
+        }
+        Self {
+            count,
+            sum,
+            squares,
+        }
+    }
+
+    /// The mean, which is NaN below 2 values, and its squared standard error.
+    #[inline(always)]
+    pub fn mean_and_variance(&self) -> (Lanes, Lanes) {
+        let mean = self.sum / self.count;
+        let spread = self.squares - self.sum * mean;
+        let variance = spread / (self.count * (self.count - 1.0));
+        (
+            self.count.if_above(1.5, mean, f64::NAN),
+            spread.if_above(self.squares * ROUNDING, variance, 0.0),
+        )
+    }
+}
+
+/// One group's mean, or the first group's minus the second's.
+pub struct Strata<'a> {
+    /// For each point, each unit's value minus its group's mean, or NaN.
+    pub centred: Rows<'a>,
+    /// The units of the first group come first. Each group keeps its size in every replicate.
+    pub n_first: usize,
+    /// The sample's squared standard error at each point. Zero leaves the point out.
+    pub variances: &'a [f64],
+}
+
+impl Strata<'_> {
+    fn fits(&self, n_weights: usize) -> bool {
+        self.centred.is(self.variances.len(), n_weights) && self.n_first <= n_weights
+    }
+
+    /// How far the replicates are from the sample's estimate, and their squared standard errors.
+    #[inline(always)]
+    fn at(&self, point: usize, weights: &[Lanes]) -> (Lanes, Lanes) {
+        let (first, second) = self.centred.row(point).split_at(self.n_first);
+        let group = Moments::of(first, weights, (first.len() as f64).into());
+        let (mut shift, mut variance) = group.mean_and_variance();
+        if !second.is_empty() {
+            let size = (second.len() as f64).into();
+            let other = Moments::of(second, &weights[self.n_first..], size).mean_and_variance();
+            (shift, variance) = (shift - other.0, variance + other.1);
+        }
+        (
+            shift,
+            variance.if_above(0.0, variance, self.variances[point]),
+        )
+    }
+}
+
+/// The bootstrap-t's largest |t| in each of `n_groups` equal runs of points.
+pub struct ResampledMeans<'a> {
+    pub strata: Strata<'a>,
+    pub n_groups: usize,
+}
+
+impl Statistic for ResampledMeans<'_> {
+    fn fits(&self, n_weights: usize) -> bool {
+        self.strata.fits(n_weights) && self.strata.centred.count.is_multiple_of(self.n_groups)
+    }
+
+    fn n_outputs(&self) -> usize {
+        self.n_groups
+    }
+
+    fn work(&self) -> usize {
+        2 * self.strata.centred.len()
+    }
+
+    #[inline(always)]
+    fn compute(&self, tile: Tile) -> Result<()> {
+        let per_group = self.strata.centred.count / self.n_groups;
+        for (group, out) in tile.out.iter_mut().enumerate() {
+            for point in group * per_group..(group + 1) * per_group {
+                if self.strata.variances[point] > 0.0 {
+                    let (shift, variance) = self.strata.at(point, tile.weights);
+                    out.raise_to(shift.square() / variance);
+                }
+                tile.meter.tick(2 * tile.weights.len())?;
+            }
+            *out = out.sqrt();
+        }
+        Ok(())
+    }
+}
+
+/// When t first stays past its threshold, on one side, for a duration. Infinite if it never does.
+pub struct Onset<'a> {
+    pub strata: Strata<'a>,
+    pub estimates: &'a [f64],
+    pub thresholds: &'a [f64],
+    pub times: &'a [f64],
+    pub duration: f64,
+    /// The sides that count: 1, -1 or both.
+    pub signs: &'a [f64],
+}
+
+impl Statistic for Onset<'_> {
+    fn fits(&self, n_weights: usize) -> bool {
+        let series = [self.estimates, self.thresholds, self.times];
+        let n_points = self.strata.centred.count;
+        self.strata.fits(n_weights) && series.iter().all(|values| values.len() == n_points)
+    }
+
+    fn n_outputs(&self) -> usize {
+        1
+    }
+
+    fn n_scratch(&self) -> usize {
+        self.signs.len()
+    }
+
+    fn work(&self) -> usize {
+        2 * self.strata.centred.len()
+    }
+
+    #[inline(always)]
+    fn compute(&self, tile: Tile) -> Result<()> {
+        let mut onset = Lanes::from(f64::INFINITY);
+        let run_starts = tile.scratch;
+        run_starts.fill(onset);
+        for (point, &time) in self.times.iter().enumerate() {
+            let (shift, variance) = self.strata.at(point, tile.weights);
+            let t = (shift + self.estimates[point]) / variance.sqrt();
+            for (start, &sign) in run_starts.iter_mut().zip(self.signs) {
+                let running = start.if_above(time, time, *start);
+                *start = (t * sign).if_above(self.thresholds[point], running, f64::INFINITY);
+                let lasted = start.if_above(time - self.duration, f64::INFINITY, *start);
+                onset = onset.if_above(lasted, lasted, onset);
+            }
+            tile.meter.tick(2 * tile.weights.len())?;
+        }
+        tile.out[0] = onset;
+        Ok(())
+    }
+}
