@@ -11,7 +11,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The library's messages name its keyword arguments; these have an option of the same name.
 _KEYWORD = re.compile(
-    r"\b(missing|decimal|dtype|step_pattern|window_radius|n_jobs)=(?:'([^']*)'|(\d+))"
+    r"\b(missing|decimal|dtype|encoding|recording|step_pattern|window_radius|n_jobs)=(?:'([^']*)'|(\d+))"
     r"|\b(condensed|overwrite)=True"
 )
 
@@ -30,7 +30,7 @@ def comma_separated(_ctx: click.Context, _option: click.Parameter, text: str | N
     return None if text is None else [item.strip() for item in text.split(",")]
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -46,7 +46,7 @@ def _columns(name: str, text: str, *, required: bool) -> Callable[[Any], Any]:
 
 
 # These reach the command under the names of `read_table`'s arguments.
-table_options = _together(
+table_options = together(
     click.argument(
         "path", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
     ),
@@ -61,7 +61,7 @@ table_options = _together(
     click.option("--sheet", help="A workbook's sheet, if several have the columns."),
 )
 
-run_options = _together(
+run_options = together(
     click.option(
         "--missing",
         type=click.Choice(["raise", "omit"]),
