@@ -46,7 +46,7 @@ def save(obj: object, path: str | PathLike[str], *, overwrite: bool = False) -> 
     --------
     >>> gc.save(gc.simulate_visual_world(n_participants=1), "study.gaze")
     """
-    file = Path(path).expanduser()
+    file = checks.path(path)
     if not checks.flag(overwrite, "overwrite") and file.exists() and not _is_replaceable(file):
         raise FileExistsError(f"{file} was not written by save(); overwrite=True replaces it")
     encoder = Encoder()
@@ -82,7 +82,7 @@ def load(path: str | PathLike[str], *, max_bytes: float = DEFAULT_MAX_BYTES) -> 
     >>> len(gc.load("study.gaze"))
     16
     """
-    file, limit = Path(path).expanduser(), checks.positive(max_bytes, "max_bytes")
+    file, limit = checks.path(path), checks.positive(max_bytes, "max_bytes")
     with _opened(file) as archive:
         size = sum(member.file_size for member in archive.infolist())
         if size > limit:

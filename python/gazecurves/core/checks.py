@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from importlib.util import find_spec
 from numbers import Integral, Real
-from typing import Literal, TypeVar
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -65,6 +67,19 @@ def position(value: object, name: str, count: int) -> int:
     if not -count <= index < count:
         raise IndexError(f"{name} {index} is out of range; positions run from 0 to {count - 1}")
     return index % count
+
+
+def items(value: object, name: str) -> list[Any]:
+    """Several values, as a list."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise TypeError(f"{name} must be a sequence, such as a list; got {value!r}")
+    return list(value)
+
+
+def path(value: object, name: str = "path") -> Path:
+    if not isinstance(value, str | PathLike):
+        raise TypeError(f"{name} must be a file's name or Path; got {type(value).__name__}")
+    return Path(value).expanduser()
 
 
 def names(value: object, name: str) -> tuple[str, ...]:

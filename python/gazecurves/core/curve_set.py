@@ -276,17 +276,21 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
             f"dimensions {listing(self.dimension_names)})"
         )
 
-    def _repr_html_(self) -> str:
+    def report(self) -> str:
+        """A paragraph on what the set holds and lacks."""
         start = min(time[0] for time in self.curve_times)
         stop = max(time[-1] for time in self.curve_times)
         missing = self.missing_counts
-        text = (
+        return (
+            f"{counted(len(self), 'curve')} in {', '.join(self.dimension_names)}. "
             f"Time: {start:g} to {stop:g} ({self.time_unit}). "
             f"Coordinates: {self.coordinate_system}. "
             f"Missing: {missing.sum() / self.sample_counts.sum():.1%} of the samples, "
             f"in {counted(int(np.count_nonzero(missing)), 'curve')}."
         )
-        return notebook_card(repr(self), text, self.metadata.reset_index())
+
+    def _repr_html_(self) -> str:
+        return notebook_card(repr(self), self.report(), self.metadata.reset_index())
 
     @cached_property
     def _positions(self) -> dict[str, int]:

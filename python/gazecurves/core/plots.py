@@ -47,6 +47,8 @@ def plot_gaze_paths(
     columns = found.dimension_positions(dimensions)
     if len(columns) != 2:
         raise ValueError(f"a path needs 2 dimensions; got {len(columns)}")
+    if background is None and extent is not None:
+        raise ValueError("extent says where a background lies, but no background was given")
     groups = drawing.groups(found.metadata, by)
     ax = drawing.axes_or_new(ax)
     _draw_crowd(ax, [curve[:, columns] for curve in found.values], groups, 1.0)

@@ -216,6 +216,8 @@ def discrete_frechet_distance(
     --------
     >>> gc.discrete_frechet_distance([[0, 0], [1, 0]], [[3, 4], [4, 4]])
     5.0
+    >>> gc.discrete_frechet_distance([[0], [1]], [[0], [2]], return_coupling=True).coupling.tolist()
+    [[0, 0], [1, 1]]
     """
     measure = Measure.of("frechet", dimension_weights=dimension_weights, missing=missing)
     if not checks.flag(return_coupling, "return_coupling"):

@@ -93,7 +93,7 @@ def plot_fpca_scores(
     >>> ax = gc.plot_fpca_scores(gc.fit_fpca(study), by="target_side")
     """
     count = checks.instance(result, "result", FPCAResult).n_components
-    asked = range(min(count, 2)) if components is None else components
+    asked = range(min(count, 2)) if components is None else checks.items(components, "components")
     shown = [checks.position(k, "component", count) for k in asked]
     if len(shown) not in (1, 2):
         raise ValueError(f"components must name 1 or 2 components; got {len(shown)}")

@@ -56,9 +56,12 @@ def read_table(
     192
     """
     layout = Layout.of(curve, time, dimensions, time_unit, metadata, coordinate_system, participant)
+    checks.instance(encoding, "encoding", str)
+    if sheet is not None:
+        checks.instance(sheet, "sheet", str)
     if decimal is not None:
         checks.choice(decimal, "decimal", DECIMAL_MARKS)
-    file = Path(path).expanduser()
+    file = checks.path(path)
     try:
         return _read(file, layout, decimal, encoding, sheet)
     except KeyError as error:

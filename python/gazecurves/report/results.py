@@ -3,14 +3,12 @@
 import json
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ..contracts.registry import contracts_by_name
 from ..core import checks
-from ..core.messages import counted
 from ..core.result import Result
 from ..core.sets import AnySet
 from .page import Plot, Section, is_our_page, write_page
@@ -42,7 +40,7 @@ def write_report(
     >>> study = gc.resample(gc.simulate_visual_world(), rate=20).crop(0, 1000).complete()
     >>> gc.write_report({"The trials": study, "Components": gc.fit_fpca(study)}, "report.html")
     """
-    file = Path(path).expanduser()
+    file = checks.path(path)
     checks.instance(title, "title", str)
     if not checks.flag(overwrite, "overwrite") and file.exists() and not is_our_page(file):
         raise FileExistsError(f"{file} is not a gazecurves report; overwrite=True replaces it")
@@ -65,7 +63,7 @@ def section_of(item: object, heading: str | None = None) -> Section:
     if isinstance(item, Result):
         text, table, name = item.report(), item.to_frame(), type(item).__name__
     elif isinstance(item, AnySet):
-        text, table, name = _summary(item), item.metadata.reset_index(), "Curves"
+        text, table, name = item.report(), item.metadata.reset_index(), "Curves"
     else:
         raise TypeError(
             f"results must hold results, trajectory sets or tables; got {type(item).__name__}"
@@ -80,14 +78,6 @@ def section_of(item: object, heading: str | None = None) -> Section:
         table,
         [reference for contract in contracts for reference in contract.references],
         json.dumps(item.provenance, indent=1, ensure_ascii=False),
-    )
-
-
-def _summary(curves: AnySet) -> str:
-    missing = curves.missing_counts.sum() / curves.sample_counts.sum()
-    return (
-        f"{counted(len(curves), 'curve')} in {', '.join(curves.dimension_names)}, with "
-        f"{missing:.1%} of the samples missing."
     )
 
 

@@ -1,0 +1,68 @@
+"""The manual's generated pages. Run this file to rewrite those that are committed."""
+
+import re
+from pathlib import Path
+
+import gazecurves as gc
+
+DOCS = Path(__file__).parents[1]
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+NOTICE = "<!-- Written by docs/_site/pages.py from python/gazecurves/contracts/entries. -->"
+
+
+def write_study_file() -> None:
+    """``study.csv``, which the manual's examples may read."""
+    table = gc.simulate_visual_world(n_participants=12, n_trials=8).to_frame()
+    table = table.drop(columns="curve_id").rename(columns={"time": "time_ms"})
+    table.to_csv("study.csv", index=False)
+
+
+def equations_page() -> str:
+    contracts = gc.list_mathematical_contracts()
+    index = sorted(
+        f"| `{name}` | [{contract.title}](#{contract.site_anchor}) |"
+        for contract in contracts
+        for name in contract.public_api
+    )
+    parts = [
+        NOTICE,
+        "# Equations",
+        "What each function computes. `gc.get_mathematical_contract(name)` returns the same text.",
+        "\n".join(["| Function | Contract |", "|---|---|", *index]),
+        *(contract.to_markdown() for contract in contracts),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def departures_page() -> str:
+    rows = [
+        [f"[{departure.what}](equations.md#{contract.site_anchor})", *departure[1:]]
+        for contract in gc.list_mathematical_contracts()
+        for departure in contract.departures
+    ]
+    cells = ([" ".join(cell.replace("|", r"\|").split()) for cell in row] for row in rows)
+    table = "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    return (
+        f"{NOTICE}\n\n# Departures from eyetrajectoriespy\n\nWhere results differ on purpose. "
+        "[Coming from eyetrajectoriespy](migrating.md) has the few that most scripts meet.\n\n"
+        f"| What | eyetrajectoriespy 1.2.0 | gazecurves | Why |\n|---|---|---|---|\n{table}\n"
+    )
+
+
+def api_pages() -> dict[str, str]:
+    """A page for each family, which mkdocstrings fills from the docstrings."""
+    pages: dict[str, str] = {}
+    for name in sorted(gc.__all__, key=lambda name: (name[0].isupper(), name)):
+        module = getattr(gc, name).__module__
+        family = module.split(".")[1]
+        heading = f"# {family}\n\n{getattr(gc, family).__doc__}\n"
+        page = f"api/{family}.md"
+        pages[page] = f"{pages.get(page, heading)}\n::: {module}.{name}\n"
+    return pages
+
+
+COMMITTED = {"equations.md": equations_page, "departures.md": departures_page}
+
+if __name__ == "__main__":
+    for file_name, page in COMMITTED.items():
+        (DOCS / file_name).write_text(page(), encoding="utf-8", newline="\n")
