@@ -16,6 +16,7 @@ from .frozen import Frozen
 from .messages import counted, listing
 from .provenance import Provenance
 from .result import notebook_card
+from .tables import joined, pandas_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -214,6 +215,20 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
             )
         dropped = [self.curve_ids[at] for at in np.flatnonzero(gappy)]
         return self.take(np.flatnonzero(~gappy), "complete", {}, dropped=dropped)
+
+    def join(self, table: Any, on: str | Iterable[str] | None = None) -> Self:
+        """Add the columns of a table with a row for each trial or participant to the metadata.
+
+        Rows are matched `on` metadata columns, by default those that make the ids. A curve without
+        a row is kept, and named in a warning and in the provenance.
+        """
+        keys = checks.names((self.curve_columns or "curve_id") if on is None else on, "on")
+        for key in keys:
+            self.column(key)
+        metadata, unmatched = joined(self.metadata, pandas_table(table, "table"), keys)
+        added = [name for name in metadata if name not in self.metadata]
+        provenance = self.provenance.then("join", {"on": keys}, added=added, unmatched=unmatched)
+        return replace(self, metadata=metadata, provenance=provenance)
 
     def take(
         self, positions: Integers, operation: str, parameters: Mapping[str, Any], **outcome: Any

@@ -1,7 +1,6 @@
 """From the text in a table's cells to numbers and labels, without guessing."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers
+from ..core.tables import label
 
 # Says where a row is, given its position: "line 12".
 Locate = Callable[[int], str]
@@ -30,16 +30,13 @@ _AS_PYTHON = {
     ".": str.maketrans("", "", "," + _SPACERS),
     ",": str.maketrans(",", ".", "." + _SPACERS),
 }
+_PLAIN_MISSING = [*MISSING_MARKS, *_MISSING]
+_PLAIN = {mark: str.maketrans("", "", f"0123456789+-eE\n{mark}") for mark in DECIMAL_MARKS}
+# A thousands separator has just three digits after it.
+_SHOWS_MARK = {mark: re.compile(rf"[{mark}](?!\d{{3}}(?!\d))") for mark in DECIMAL_MARKS}
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9]\d*)([.,]00?)?")
 _CODE = re.compile(r"[+-]?(0\d.*|\d{16,})")
-
-
-def label(cell: Any) -> str:
-    """A cell as the text of an id. A missing one is empty, and 3.0 is ``3``."""
-    if isinstance(cell, float | np.floating) and float(cell).is_integer():
-        return str(int(cell))
-    return "" if pd.isna(cell) is True else unicodedata.normalize("NFC", str(cell).strip())
 
 
 def label_codes(column: "pd.Series[Any]") -> tuple[Integers, list[str]]:
@@ -81,11 +78,13 @@ class NumberReader:
                     f"column {name!r} holds {column.dtype} values; convert it to plain numbers, "
                     "such as milliseconds from the trial's onset"
                 )
+            elif (plain := self._plain(column)) is not None:
+                numbers[name] = plain
             else:
                 codes, distinct = pd.factorize(column, use_na_sentinel=False)
                 cells = _cleaned(distinct.tolist())
                 pending[name] = codes, cells, self._possible_marks(name, codes, cells)
-        self._shown = {marks[0] for *_, marks in pending.values() if len(marks) == 1}
+        self._shown |= {marks[0] for *_, marks in pending.values() if len(marks) == 1}
 
         for name, (codes, cells, marks) in pending.items():
             mark, at = self._settle(marks, cells)
@@ -117,6 +116,27 @@ class NumberReader:
         # Items such as 1.1 and 1.10 are codes, which numbers would merge.
         return numbers if numbers.nunique() == len(set(present)) else text
 
+    def _plain(self, column: "pd.Series[Any]") -> Floats | None:
+        """A column of text at once, if it has only digits, signs and a mark that is in no doubt."""
+        present = ~column.isin(_PLAIN_MISSING).to_numpy()
+        try:
+            text = "\n".join(column.to_numpy()[present])
+        except TypeError:
+            return None
+        mark = "," if "," in text else "."
+        shows_mark = _SHOWS_MARK[mark].search(text) is not None
+        settled = shows_mark or mark not in text or {mark} in (self._shown, set(self._marks))
+        if not settled or mark not in self._marks or text.translate(_PLAIN[mark]):
+            return None
+        numbers = np.full(len(column), np.nan)
+        try:
+            cells = text.replace(",", ".").split("\n") if text else []
+            numbers[present] = np.fromiter(map(float, cells), np.float64)
+        except ValueError:
+            return None
+        self._shown |= {mark} if shows_mark else set()
+        return numbers
+
     def _possible_marks(self, name: str, codes: Integers, cells: list[Any]) -> list[str]:
         misfits = [_first_misfit(cells, mark) for mark in self._marks]
         if marks := [mark for mark, at in zip(self._marks, misfits, strict=True) if at is None]:
@@ -143,6 +163,16 @@ class NumberReader:
 
     def _where(self, name: str, codes: Integers, cell: int) -> str:
         return f"{self._locate(int(np.argmax(codes == cell)))}, column {name!r}"
+
+
+def whole_stamps(column: "pd.Series[Any]") -> Integers | None:
+    """A column as int64, which keeps every nanosecond, if it holds only integers or their text."""
+    if column.dtype.kind not in "iuO" or column.isna().any():
+        return None
+    try:
+        return column.to_numpy(dtype=str if column.dtype.kind == "O" else None).astype(np.int64)
+    except (ValueError, OverflowError):
+        return None
 
 
 def _cleaned(cells: Iterable[Any]) -> list[Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..core import checks
 from ..core.curve_set import COORDINATE_SYSTEMS
 from ..core.messages import listing
+from ..core.tables import folded
 
 Names = str | Sequence[str]
 UNNAMED = "unnamed_"
@@ -61,11 +62,6 @@ class Layout:
     @property
     def required(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*self.keys, *self.numeric, *(self.metadata or ())]))
-
-
-def folded(name: object) -> str:
-    """A column name without the differences that people do not mean."""
-    return str(name).strip().casefold()
 
 
 def find_header(rows: Iterable[Sequence[object]], required: Sequence[str]) -> int:

@@ -37,21 +37,16 @@ def read_delimited(
 
     Cells are text, but for the `numeric` columns where all of those are plain numbers.
     """
-    with opened_text(path, encoding) as file:
-        lines = list(islice(iter(lambda: file.readline(LONGEST_HEADER), ""), HEADER_WITHIN_LINES))
-    if not any(map(str.strip, lines)):
-        raise ValueError("the file is empty")
-    if "\0" in lines[0]:
-        raise ValueError(_not_text(encoding))
-    found = find_header((_split(line, sep) for line in lines for sep in SEPARATORS), required)
+    lines = first_lines(path, encoding)
+    found = find_header((split_line(line, sep) for line in lines for sep in SEPARATORS), required)
     header_at, separator = found // len(SEPARATORS), SEPARATORS[found % len(SEPARATORS)]
-    names = column_names(_split(lines[header_at], separator), required)
+    names = column_names(split_line(lines[header_at], separator), required)
 
     def read(floats: Sequence[str]) -> pd.DataFrame:
         with opened_text(path, encoding) as file:
             for _ in range(header_at + 1):
                 file.readline(LONGEST_HEADER)
-            return _read_cells(file, separator, names, floats, first_line=header_at + 2)
+            return read_cells(file, separator, names, floats, first_line=header_at + 2)
 
     try:
         # Semicolons come from locales where a point may separate thousands.
@@ -61,15 +56,37 @@ def read_delimited(
         return TextTable(read(()), separator)
 
 
+def first_lines(path: Path, encoding: str, errors: str = "strict") -> list[str]:
+    """The lines among which a header may stand."""
+    with opened_text(path, encoding, errors) as file:
+        lines = list(islice(iter(lambda: file.readline(LONGEST_HEADER), ""), HEADER_WITHIN_LINES))
+    if not any(map(str.strip, lines)):
+        raise ValueError("the file is empty")
+    if "\0" in lines[0]:
+        raise ValueError(_not_text(encoding))
+    return lines
+
+
 @contextmanager
-def opened_text(path: Path, encoding: str) -> Iterator[TextIO]:
+def naming_file(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of an error in its content."""
+    try:
+        yield
+    except KeyError as error:
+        raise KeyError(f"{path.name}: {error.args[0]}") from None
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+
+
+@contextmanager
+def opened_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[TextIO]:
     """A text file, unpacked if its name ends in ``.gz``."""
     try:
         if path.suffix.lower() == ".gz":
-            with gzip.open(path, "rt", encoding=encoding) as unpacked:
+            with gzip.open(path, "rt", encoding=encoding, errors=errors) as unpacked:
                 yield unpacked
         else:
-            with path.open(encoding=encoding) as file:
+            with path.open(encoding=encoding, errors=errors) as file:
                 yield file
     except UnicodeError:
         raise ValueError(_not_text(encoding)) from None
@@ -84,14 +101,16 @@ def _not_text(encoding: str) -> str:
     )
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     text = line.strip() if separator == " " else line.rstrip("\n")
     return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
 
 
-def _read_cells(
+def read_cells(
     file: TextIO, separator: str, names: list[str], floats: Sequence[str], first_line: int
 ) -> pd.DataFrame:
+    """The rest of `file`, indexed by line number. Cells are text, but for the `floats`."""
+
     def too_long(line: int) -> ValueError:
         return ValueError(
             f"line {line} has more cells than the header's {len(names)}. A value that holds the "

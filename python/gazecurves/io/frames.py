@@ -10,6 +10,7 @@ from ..core.arrays import LARGEST_MAGNITUDE, Floats, Integers
 from ..core.messages import counted, listing
 from ..core.provenance import Provenance
 from ..core.sets import IrregularTrajectorySet
+from ..core.tables import pandas_table
 from .cells import Locate, NumberReader, label_codes
 from .columns import Layout, Names, column_names
 from .metadata import Grouping, curve_metadata
@@ -60,16 +61,7 @@ def from_frame(
 
 def named_columns(frame: Any, layout: Layout) -> pd.DataFrame:
     """`frame` as a pandas table whose columns have the layout's names."""
-    if type(frame).__module__.startswith("polars.") and hasattr(frame, "get_columns"):
-        # Column by column, since polars' own conversion needs pyarrow.
-        frame = pd.DataFrame({column.name: column.to_numpy() for column in frame.get_columns()})
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(
-            f"frame must be a pandas or polars DataFrame; got {type(frame).__name__}. "
-            "read_table() reads a file."
-        )
-    if levels := [name for name in frame.index.names if name is not None and name not in frame]:
-        frame = frame.reset_index(levels).reset_index(drop=True)
+    frame = pandas_table(frame, "frame", "read_table() reads a file.")
     table: pd.DataFrame = frame.set_axis(column_names(list(frame), layout.required), axis=1)
     return table
 

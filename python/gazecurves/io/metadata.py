@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..core.arrays import Integers
 from ..core.messages import listing, warn
-from .cells import label, label_codes
+from ..core.tables import label
+from .cells import label_codes
 from .columns import UNNAMED, Layout
 
 

@@ -12,7 +12,7 @@ from ..core.messages import listing
 from ..core.sets import IrregularTrajectorySet
 from .cells import DECIMAL_MARKS, NumberReader
 from .columns import Layout, Names, column_names, find_header
-from .delimited import HEADER_WITHIN_LINES, read_delimited
+from .delimited import HEADER_WITHIN_LINES, naming_file, read_delimited
 from .frames import curves_of, named_columns
 
 
@@ -62,12 +62,8 @@ def read_table(
     if decimal is not None:
         checks.choice(decimal, "decimal", DECIMAL_MARKS)
     file = checks.path(path)
-    try:
+    with naming_file(file):
         return _read(file, layout, decimal, encoding, sheet)
-    except KeyError as error:
-        raise KeyError(f"{file.name}: {error.args[0]}") from None
-    except ValueError as error:
-        raise ValueError(f"{file.name}: {error}") from None
 
 
 def _read(

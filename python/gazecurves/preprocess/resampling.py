@@ -57,7 +57,7 @@ def resample(
     if grid is not None and rate is not None:
         raise ValueError("give grid or rate, not both")
     limits = [gap_limit(max_gap, time, found.time_unit) for time in found.curve_times]
-    stamps = _even_grid(found, rate) if grid is None else time_grid(grid, "grid")
+    stamps = even_grid(found, rate) if grid is None else time_grid(grid, "grid")
     _require_room(found, len(stamps))
     start, stop = _span(found)
     if stamps[-1] < start or stamps[0] > stop:
@@ -84,7 +84,8 @@ def _span(curves: AnySet) -> tuple[float, float]:
     return min(t[0] for t in curves.curve_times), max(t[-1] for t in curves.curve_times)
 
 
-def _even_grid(curves: AnySet, rate: float | None) -> Floats:
+def even_grid(curves: AnySet, rate: float | None) -> Floats:
+    """Multiples of one step, over the time that any curve covers."""
     if rate is None:
         step = float(np.median([np.median(np.diff(time)) for time in curves.curve_times]))
     elif (seconds := seconds_per(curves.time_unit)) is None:

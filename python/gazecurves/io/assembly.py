@@ -1,0 +1,219 @@
+"""From what a reader found, on the tracker's clock, to a `Recording`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..core import checks
+from ..core.arrays import LARGEST_MAGNITUDE, Floats, Integers
+from ..core.curve_set import COORDINATE_SYSTEMS
+from ..core.grids import SECONDS_PER_UNIT
+from ..core.messages import counted, listing, warn
+from ..core.provenance import Provenance
+from ..core.sampling import means_between, usual_step
+from .cells import Locate
+from .recording import EVENT_COLUMNS, EYES, QUANTITIES, SIGNALS, Recording, Screen
+
+# Integers where float64 would round them, as it does nanoseconds since 1970.
+Stamps = NDArray[Any]
+# Two cameras' samples may arrive out of order by this much; more is another clock.
+MOST_DISORDER_SECONDS = 0.05
+
+
+@dataclass
+class Draft:
+    """A reader's findings. Every time is a stamp in `unit`.
+
+    `columns` has some of `SIGNALS`, and whatever else the format adds. `messages` and `events` are
+    tables, to be put together. `faults` become warnings.
+    """
+
+    stamps: Stamps
+    unit: str
+    columns: dict[str, Floats]
+    locate: Locate
+    block: NDArray[Any] | None = None
+    messages: list[pd.DataFrame] = field(default_factory=list)
+    events: list[pd.DataFrame] = field(default_factory=list)
+    rate: float | None = None
+    eyes: tuple[str, ...] | None = None
+    screen: Screen = field(default_factory=Screen)
+    coordinate_system: str = "pixels"
+    y_direction: str = "down"
+    date: str | None = None
+    faults: list[str] = field(default_factory=list)
+    companions: list[str] = field(default_factory=list)
+
+
+def assemble(
+    draft: Draft, format: str, name: str, operation: str, parameters: Mapping[str, Any]
+) -> Recording:
+    checks.choice(draft.coordinate_system, "coordinate_system", COORDINATE_SYSTEMS)
+    checks.choice(draft.y_direction, "y_direction", ("down", "up"))
+    if not len(draft.stamps):
+        raise ValueError(" ".join(["there are no samples.", *draft.faults[:1]]))
+    stamps, n_split = _with_half_milliseconds(draft)
+    origin = stamps.min().item()
+    per_second = round(1 / SECONDS_PER_UNIT[draft.unit])
+
+    def seconds(found: "Stamps | pd.Series[Any]") -> Floats:
+        return np.asarray((found - origin) / per_second, dtype=np.float64).round(9)
+
+    time = seconds(stamps)
+    rows = _rows_in_order(time, draft)
+    samples = _samples(time, draft, rows)
+    messages = _messages(draft)
+    messages["time"] = seconds(messages["time"])
+    events = _stacked(draft.events, EVENT_COLUMNS, "start").fillna({"eye": ""})
+    events = events.assign(start=seconds(events["start"]), stop=seconds(events["stop"]))
+
+    rate = draft.rate or _measured_rate(samples["time"].to_numpy())
+    for fault in draft.faults:
+        warn(f"{name}: {fault}")
+    recorded = tuple(eye for eye in EYES if f"x_{eye}" in draft.columns)
+    return Recording(
+        samples=samples,
+        messages=messages.astype({"text": str}),
+        events=_with_positions(events, samples),
+        sampling_rate=rate,
+        eyes=recorded if draft.eyes is None else draft.eyes,
+        screen=draft.screen,
+        coordinate_system=draft.coordinate_system,
+        y_direction=draft.y_direction,
+        origin=int(origin) if origin == int(origin) else origin,
+        origin_unit=draft.unit,
+        format=format,
+        name=name,
+        date=draft.date,
+        provenance=Provenance.of().then(
+            operation,
+            parameters,
+            format=format,
+            companion_files=draft.companions,
+            stamps_moved_half_a_millisecond=n_split,
+            warnings=draft.faults,
+        ),
+    )
+
+
+def mean_of_eyes(eyes: Sequence[Floats]) -> Floats:
+    """The mean of one or two eyes' values, over those that are valid."""
+    left, right = eyes[0], eyes[-1]
+    mean = np.fmin(left, right)
+    mean += np.fmax(left, right)
+    mean /= 2
+    return mean
+
+
+def nearest(stamps: Stamps, known: Stamps, values: Floats) -> Floats:
+    """Another stream's `values` at `stamps`, where it has a sample within one of its steps."""
+    known, firsts = np.unique(known, return_index=True)
+    if len(known) < 2:
+        return np.full(len(stamps), np.nan)
+    after = np.searchsorted(known, stamps).clip(1, len(known) - 1)
+    closest = after - (stamps - known[after - 1] < known[after] - stamps)
+    is_near = np.abs(known[closest] - stamps) < usual_step(known - known[0])
+    return np.where(is_near, values[firsts][closest], np.nan)
+
+
+def _with_half_milliseconds(draft: Draft) -> tuple[Stamps, int]:
+    """At 2000 Hz, stamps in whole milliseconds come in pairs."""
+    stamps = draft.stamps
+    if SECONDS_PER_UNIT[draft.unit] != 1e-3 or draft.rate not in (None, 2000):
+        return stamps, 0
+    steps = np.diff(stamps)
+    second = np.append(False, steps == 0)
+    # A stretch that opens with a lone stamp has begun at the half.
+    lone = np.append(True, steps > 1)[:-2] & (steps[:-1] == 1) & (steps[1:] == 0)
+    paired = np.count_nonzero(steps == 0) >= np.count_nonzero(steps > 0) / 2
+    if not (draft.rate or paired) or (stamps % 1).any() or (steps == 1).sum() < (steps > 1).sum():
+        return stamps, 0
+    second[: len(lone)] |= lone
+    return stamps + second / 2, int(second.sum())
+
+
+def _rows_in_order(time: Floats, draft: Draft) -> Integers | slice:
+    """The rows by time, without those that repeat a stamp."""
+    steps = np.diff(time)
+    if (steps > 0).all():
+        return slice(None)
+    if (back := steps < -MOST_DISORDER_SECONDS).any():
+        at = int(back.argmax())
+        raise ValueError(
+            f"{draft.locate(at + 1)}: the time goes back from {draft.stamps[at]:.19g} to "
+            f"{draft.stamps[at + 1]:.19g}. A recording needs one running clock: sort the rows, "
+            "or split several recordings. read_table() takes times that restart in each trial."
+        )
+    rows = np.unique(time, return_index=True)[1]
+    if len(repeats := np.delete(np.arange(len(time)), rows)):
+        where = (
+            f"{counted(len(repeats), 'sample')} repeated an earlier time stamp, first at "
+            f"{draft.locate(repeats[0])}"
+        )
+        if len(repeats) > max(1, len(time) / 3):
+            raise ValueError(
+                f"{where}. The stamps may have lost digits in a spreadsheet; use the original."
+            )
+        draft.faults.append(f"{where}; they were left out.")
+    return rows
+
+
+def _samples(time: Floats, draft: Draft, rows: Integers | slice) -> pd.DataFrame:
+    columns = dict(draft.columns)
+    for name, column in columns.items():
+        if (huge := np.abs(column) > LARGEST_MAGNITUDE).any():
+            at = int(huge.argmax())
+            raise ValueError(f"{draft.locate(at)}: {column[at]} is no usable value of {name}")
+    for suffix in ("", "_left", "_right"):
+        x, y = columns.get(f"x{suffix}"), columns.get(f"y{suffix}")
+        if x is not None and y is not None and (half := np.isnan(x) != np.isnan(y)).any():
+            columns |= {f"{n}{suffix}": np.where(half, np.nan, v) for n, v in (("x", x), ("y", y))}
+    for quantity in QUANTITIES:
+        eyes = [columns[name] for eye in EYES if (name := f"{quantity}_{eye}") in columns]
+        if eyes and quantity not in columns:
+            columns[quantity] = mean_of_eyes(eyes)
+    absent = {name: np.full(len(time), np.nan) for name in SIGNALS if name not in columns}
+    labels = np.zeros(len(time), np.int8) if draft.block is None else draft.block
+    block = np.append(0, np.cumsum(labels[rows][1:] != labels[rows][:-1]))
+    ordered = {"time": time, **dict.fromkeys(SIGNALS, time), **absent, **columns}
+    table = {name: column[rows] for name, column in ordered.items()}
+    return pd.DataFrame(table | {"block": block}, copy=False)
+
+
+def _stacked(tables: list[pd.DataFrame], columns: Sequence[str], by: str) -> pd.DataFrame:
+    filled = [table for table in tables if len(table)]
+    table = pd.concat(filled) if filled else pd.DataFrame({by: np.empty(0)})
+    absent = {name: np.nan if name in ("stop", "x", "y") else "" for name in columns}
+    table = table.assign(**{name: value for name, value in absent.items() if name not in table})
+    return table[list(columns)].sort_values(by, kind="stable", ignore_index=True)
+
+
+def _messages(draft: Draft) -> pd.DataFrame:
+    messages = _stacked(draft.messages, ("time", "text"), "time")
+    if garbled := [text for text in messages["text"] if "\ufffd" in text]:
+        draft.faults.append(
+            f"bytes that are not UTF-8 were replaced in {counted(len(garbled), 'message')}: "
+            f"{listing(garbled, limit=2)}. Name the encoding, such as encoding='cp1252'."
+        )
+    return messages
+
+
+def _with_positions(events: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """Fixations that the vendor gave no position get the mean of their samples."""
+    events = events.astype({"kind": str, "eye": str, "x": float, "y": float})
+    unplaced = (events["kind"] == "fixation") & events["x"].isna()
+    starts, stops = events.loc[unplaced, ["start", "stop"]].to_numpy().T
+    for name in "xy" if unplaced.any() else "":
+        time, signal = samples["time"].to_numpy(), samples[name].to_numpy()
+        events.loc[unplaced, name] = means_between(time, signal, starts, stops)
+    return events
+
+
+def _measured_rate(time: Floats) -> float:
+    if len(time) < 2:
+        raise ValueError("there is only one sample, and no sampling rate")
+    return float(f"{1 / usual_step(time):.6g}")

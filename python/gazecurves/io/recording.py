@@ -1,0 +1,204 @@
+"""One session of an eye tracker, whatever its make."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..core import checks
+from ..core.messages import counted
+from ..core.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+EYES = ("left", "right")
+QUANTITIES = ("x", "y", "pupil")
+EYE_COLUMNS = tuple(f"{quantity}_{eye}" for eye in EYES for quantity in QUANTITIES)
+SIGNALS = (*QUANTITIES, *EYE_COLUMNS)
+EVENT_COLUMNS = ("kind", "eye", "start", "stop", "x", "y")
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What is known of a display. `origin` is ``"corner"``, on the left, or ``"center"``.
+
+    Examples
+    --------
+    >>> gc.Screen(1920, 1080, width_mm=531, distance_mm=650).height_mm is None
+    True
+    """
+
+    width_px: float | None = None
+    height_px: float | None = None
+    width_mm: float | None = None
+    height_mm: float | None = None
+    distance_mm: float | None = None
+    origin: str = "corner"
+
+    def __post_init__(self) -> None:
+        checks.choice(self.origin, "origin", ("corner", "center"))
+        for field in fields(self)[:-1]:
+            if (size := getattr(self, field.name)) is not None:
+                object.__setattr__(self, field.name, checks.positive(size, field.name))
+
+    def __str__(self) -> str:
+        parts = [
+            self.width_px and self.height_px and f"{self.width_px:g} x {self.height_px:g} px",
+            self.width_mm and self.height_mm and f"{self.width_mm:g} x {self.height_mm:g} mm",
+            self.distance_mm and f"{self.distance_mm:g} mm away",
+        ]
+        return ", ".join(part for part in parts if isinstance(part, str)) or "unknown"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recording(Result):
+    """A tracker's samples, messages and events. `read_recording` and `from_frame` make one.
+
+    Attributes
+    ----------
+    samples
+        ``time`` in seconds from the first sample; ``x``, ``y`` and ``pupil``, the means of the eyes
+        that are valid at that sample; ``x_left`` to ``pupil_right``; and ``block``, which counts
+        the stretches of recording from 0. A lost or unrecorded value is NaN.
+    messages
+        ``time`` and ``text``, in order of time.
+    events
+        The vendor's ``"fixation"``, ``"saccade"`` and ``"blink"`` events: ``kind``, ``eye``,
+        ``start``, ``stop``, and a fixation's ``x`` and ``y``.
+    sampling_rate
+        In Hz, as the file states it, or else from the stamps.
+    eyes
+        Those with columns of their own. Empty if the file has only one, unnamed or combined, gaze.
+    screen, coordinate_system, y_direction
+        The display; ``"pixels"``, ``"normalized"``, ``"degrees"`` or ``"unknown"``; and whether y
+        grows ``"down"`` or ``"up"``.
+    origin, origin_unit
+        The first sample's stamp on the tracker's clock.
+    format, name, date
+        The file's format, its name without the suffix, and its date as written, if it has one.
+    """
+
+    samples: pd.DataFrame
+    messages: pd.DataFrame
+    events: pd.DataFrame
+    sampling_rate: float
+    eyes: tuple[str, ...]
+    screen: Screen
+    coordinate_system: str
+    y_direction: str
+    origin: int | float
+    origin_unit: str
+    format: str
+    name: str
+    date: str | None = None
+
+    @classmethod
+    def from_frame(
+        cls,
+        samples: Any,
+        messages: Any = None,
+        *,
+        time_unit: str,
+        events: Any = None,
+        coordinate_system: str = "unknown",
+        y_direction: str = "down",
+        screen: Screen | None = None,
+        sampling_rate: float | None = None,
+        name: str = "recording",
+        **columns: str,
+    ) -> "Recording":
+        """Make a recording from your own table, such as a Data Viewer report or webcam data.
+
+        Parameters
+        ----------
+        samples
+            A pandas or polars table with a row for each sample, on one running clock.
+        messages, events
+            Tables on the same clock: ``time`` and ``text``; ``kind``, ``start``, ``stop`` and
+            optionally ``eye``.
+        time_unit
+            ``"s"``, ``"ms"``, ``"us"`` or ``"ns"``.
+        coordinate_system, y_direction, screen, sampling_rate, name
+            As the attributes.
+        columns
+            Your names for ``time``, ``x``, ``y``, ``pupil``, ``x_left`` to ``pupil_right``,
+            ``block``, and ``message``, a column of messages among the samples. Columns that have
+            these names already need no mention.
+
+        Examples
+        --------
+        >>> table = pd.DataFrame({"t": [500, 520, 540], "x": [1, ".", 3], "y": [4, ".", 6]})
+        >>> gc.Recording.from_frame(table, time="t", time_unit="ms").samples["time"].tolist()
+        [0.0, 0.02, 0.04]
+        """
+        from .assembly import assemble
+        from .own_tables import draft_of_tables
+
+        draft = draft_of_tables(samples, messages, events, time_unit, columns)
+        draft.coordinate_system, draft.y_direction = coordinate_system, y_direction
+        draft.screen = Screen() if screen is None else checks.instance(screen, "screen", Screen)
+        if sampling_rate is not None:
+            draft.rate = checks.positive(sampling_rate, "sampling_rate")
+        parameters = {"time_unit": time_unit, "columns": columns}
+        checks.instance(name, "name", str)
+        return assemble(draft, "table", name, "Recording.from_frame", parameters)
+
+    @property
+    def duration(self) -> float:
+        """Seconds from the first sample to the last, pauses included."""
+        return float(self.samples["time"].iloc[-1])
+
+    @property
+    def loss(self) -> float:
+        """The share of the samples without gaze from any eye."""
+        return float(self.samples["x"].isna().mean())
+
+    def commonest_messages(self, count: int = 10) -> pd.DataFrame:
+        """The kinds of message, with numbers as ``#``: each one's ``count`` and an ``example``.
+
+        EyeLink's own reports of its set-up come after the experiment's messages.
+        """
+        text = self.messages["text"]
+        kinds = text.str.replace(r"[-+]?\d+([.,]\d+)?", "#", regex=True).rename("message")
+        table = text.groupby(kinds, sort=False).agg(count="size", example="first").reset_index()
+        table["housekeeping"] = [bool(_HOUSEKEEPING.match(kind)) for kind in table["message"]]
+        table = table.sort_values(["housekeeping", "count"], ascending=[True, False], kind="stable")
+        shown = table.drop(columns="housekeeping").head(checks.integer(count, "count", least=0))
+        return shown.reset_index(drop=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The samples."""
+        return self.samples.copy()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """x and y over time, with the vendor's blinks shaded."""
+        from .plots import plot_recording
+
+        return plot_recording(self, ax)
+
+    def report(self) -> str:
+        eyes = {0: "Gaze", 1: f"The {''.join(self.eyes)} eye", 2: "Gaze from both eyes"}
+        screen = "" if self.screen == Screen() else f" (screen: {self.screen})"
+        return (
+            f"{eyes[len(self.eyes)]} was recorded at {self.sampling_rate:.4g} Hz{screen}. Of "
+            f"{counted(len(self.samples), 'sample')} in {self.duration:,.1f} s, {self.loss:.1%} "
+            "had no gaze position."
+        )
+
+    def _headline(self) -> Mapping[str, object]:
+        return {
+            "format": self.format,
+            "n_samples": len(self.samples),
+            "sampling_rate": self.sampling_rate,
+            "eyes": self.eyes,
+            "n_messages": len(self.messages),
+        }
+
+
+_HOUSEKEEPING = re.compile(
+    r"!(CAL|MODE|CMD|V)\b|VALIDATE|DRIFTCORRECT|RECCFG|ELCL|THRESHOLDS|(GAZE|DISPLAY)_COORDS"
+    r"|PUPIL_DATA_TYPE|CAMERA_LENS|RETRACE_INTERVAL|TRACKER_TIME"
+)

@@ -1,0 +1,1 @@
+"""Each tracker's files, read into the draft of a recording."""

@@ -1,0 +1,191 @@
+"""BIDS eye tracking: a ``_physio.tsv.gz`` for each eye, described by JSON sidecars."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.grids import SECONDS_PER_UNIT
+from ...core.tables import folded
+from ..assembly import Draft, nearest
+from ..delimited import SEPARATORS, split_line
+from ..recording import EYES, QUANTITIES, Screen
+from .source import Source
+from .table import Columns, Header, Table, read_columns
+
+NAME = re.compile(r"(?P<run>.*?)(_recording-[^_]+)?_physio(?P<suffix>\.tsv(\.gz)?)", re.I)
+SAMPLES = Columns(
+    ("time", "x", "y"),
+    {"time": "timestamp", "x": "x_coordinate", "y": "y_coordinate", "pupil": "pupil_size"},
+    exact=("time",),
+)
+EVENTS = Columns(
+    ("time",),
+    {"time": "onset", "duration": "duration", "blink": "blink"},
+    {"kind": "trial_type", "message": "message"},
+    exact=("time",),
+)
+COORDINATE_SYSTEMS = {"pix": "pixels", "px": "pixels", "deg": "degrees", "nor": "normalized"}
+
+
+def read(source: Source) -> Draft:
+    path, name = source.path, NAME.fullmatch(source.path.name)
+    if name is None:
+        raise ValueError("the name of a BIDS recording ends in _physio.tsv.gz")
+    facts = _sidecar(path)
+    table = read_columns(source, SAMPLES, _header(source, SAMPLES, facts))
+    draft = table.draft(_time_unit(table, facts), rate=_positive(facts.get("SamplingFrequency")))
+    draft.coordinate_system = COORDINATE_SYSTEMS.get(_units(facts, "x_coordinate")[:3], "unknown")
+    draft.columns = {}
+    _add_eye(draft, table, table, facts)
+    for other in sorted(path.parent.iterdir()):
+        match = NAME.fullmatch(other.name)
+        if other != path and match and match.group("run", "suffix") == name.group("run", "suffix"):
+            described = _sidecar(other)
+            if "RecordedEye" in described:
+                header = _header(source.beside(other), SAMPLES, described)
+                _add_eye(draft, table, table.companion(other, SAMPLES, header), described)
+    if any(f"x_{eye}" in draft.columns for eye in EYES):
+        draft.columns = {k: column for k, column in draft.columns.items() if k not in QUANTITIES}
+    if draft.messages:
+        # Each eye's file repeats the messages.
+        draft.messages = [max(draft.messages, key=len)]
+    _add_task(draft, table, path.with_name(f"{name['run']}_events.tsv"), facts)
+    return draft
+
+
+def _sidecar(path: Path) -> dict[str, Any]:
+    """The JSON files that apply by BIDS' inheritance principle, from the data set's root down."""
+    *entities, kind = path.name.partition(".")[0].split("_")
+    folders = list(path.absolute().parents)
+    roots = (
+        at for at, folder in enumerate(folders) if (folder / "dataset_description.json").exists()
+    )
+    facts: dict[str, Any] = {}
+    for folder in reversed(folders[: next(roots, 0) + 1]):
+        for file in sorted(folder.glob("*.json"), key=lambda file: len(file.name)):
+            *theirs, their_kind = file.stem.split("_")
+            if their_kind == kind and set(theirs) <= set(entities):
+                try:
+                    facts |= json.loads(file.read_bytes())
+                except (ValueError, TypeError) as error:
+                    raise ValueError(f"{file.name} is no JSON object ({error})") from None
+    return facts
+
+
+def _header(source: Source, columns: Columns, facts: dict[str, Any]) -> Header:
+    """The sidecar names the columns, and the table starts at its first line with a number."""
+    names = facts.get("Columns")
+    names = list(map(str, names)) if isinstance(names, list) else []
+    if lacking := columns.lacking(names):
+        raise ValueError(
+            f'no JSON sidecar of {source.path.name} lists {columns.numbers[lacking]!r} in "Columns"'
+        )
+    for at, line in enumerate(source.head):
+        for separator in sorted(SEPARATORS, key=lambda mark: mark in ", "):
+            if re.match(r'\s*"?-?\d', line) and len(split_line(line, separator)) == len(names):
+                return Header(at, separator, names)
+    raise ValueError(f"no line of {source.path.name} has the {len(names)} columns of its sidecar")
+
+
+def _units(facts: dict[str, Any], column: str) -> str:
+    described = facts.get(column)
+    return folded(described.get("Units", "")) if isinstance(described, dict) else ""
+
+
+def _positive(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and 0 < value < np.inf else None
+
+
+def _time_unit(table: Table, facts: dict[str, Any]) -> str:
+    """The stated unit, or else the one in which the stamps have the stated rate."""
+    if (unit := _units(facts, "timestamp")) in SECONDS_PER_UNIT:
+        return unit
+    rate, steps = _positive(facts.get("SamplingFrequency")), table.rows["time"].diff()
+    for unit in ("s", "ms", "us", "ns"):
+        if rate and 0.4 < steps[steps > 0].median() * SECONDS_PER_UNIT[unit] * rate < 2.5:
+            return unit
+    raise ValueError('the sidecar must give the "Units" of "timestamp", such as "ms"')
+
+
+def _add_eye(draft: Draft, main: Table, table: Table | None, facts: dict[str, Any]) -> None:
+    if table is None:
+        return
+    eye = folded(facts.get("RecordedEye"))
+    eye = eye if eye in EYES else ""
+    stamps = table.rows["time"].to_numpy()
+    table.lose(table.get("pupil") <= 0, "pupil")
+    for quantity in set(QUANTITIES) & set(table.rows):
+        values = table.rows[quantity].to_numpy(copy=True)
+        if not np.array_equal(stamps, draft.stamps):
+            values = nearest(draft.stamps, stamps, values)
+        draft.columns[f"{quantity}_{eye}".rstrip("_")] = values
+
+    path = table.source.path
+    path = path.with_name(re.sub(r"(?i)_physio\.", "_physioevents.", path.name))
+    if not path.is_file():
+        return
+    described = _sidecar(path)
+    notes = main.companion(path, EVENTS, _header(main.source.beside(path), EVENTS, described))
+    if notes is not None and len(stamps):
+        per_second = 1 / SECONDS_PER_UNIT[draft.unit]
+        if described.get("OnsetSource") == "n/a":
+            rows = notes.rows["time"].to_numpy()
+            inside = rows.clip(0, len(stamps) - 1).astype(np.int64)
+            notes.rows["time"] = stamps[inside] + (rows - inside) * per_second / (
+                draft.rate or np.inf
+            )
+        notes.rows["message"] = notes.get("message", "").replace("n/a", "")
+        draft.messages.append(notes.messages("message"))
+        draft.events.append(
+            _events(notes, _units(described, "duration"), per_second).assign(eye=eye)
+        )
+
+
+def _events(notes: Table, duration_unit: str, per_second: float) -> pd.DataFrame:
+    kind = notes.get("kind", "").str.lower().mask(notes.get("blink") == 1, "blink")
+    table = pd.DataFrame({"kind": kind, "start": notes.rows["time"], "stop": notes.get("duration")})
+    table = table[kind.isin(["fixation", "saccade", "blink"])].dropna()
+    if duration_unit in SECONDS_PER_UNIT:
+        scale = SECONDS_PER_UNIT[duration_unit] * per_second
+    else:
+        # BIDS asks for seconds, but its own example has milliseconds. No usual event lasts 10 s.
+        scale = per_second / 1000 if table["stop"].median() > 10 else per_second
+    lengths = table["stop"] * scale
+    whole = table["start"].dtype.kind == "i" and per_second > 1e3
+    return table.assign(stop=table["start"] + (lengths.round().astype(int) if whole else lengths))
+
+
+def _add_task(draft: Draft, table: Table, path: Path, facts: dict[str, Any]) -> None:
+    """The task's events as messages, and the screen from their sidecar."""
+    start = facts.get("StartTime")
+    if isinstance(start, int | float) and len(draft.stamps):
+        task = table.companion(path, EVENTS)
+        if task is not None:
+            elapsed = (task.rows["time"] - start) / SECONDS_PER_UNIT[draft.unit]
+            task.rows["time"] = draft.stamps[0] + elapsed
+            task.rows["kind"] = task.get("kind", "event")
+            draft.messages.append(task.messages("kind"))
+
+    display = _sidecar(path).get("StimulusPresentation")
+    display = display if isinstance(display, dict) else {}
+
+    def pair(key: str, scale: float) -> list[float | None]:
+        found = display.get(key)
+        sizes = found if isinstance(found, list) and len(found) == 2 else [None, None]
+        return [size and size * scale for size in map(_positive, sizes)]
+
+    origin, distance = str(display.get("ScreenOrigin")), _positive(display.get("ScreenDistance"))
+    (width_px, height_px), (width_mm, height_mm) = (
+        pair("ScreenResolution", 1),
+        pair("ScreenSize", 1000),
+    )
+    draft.y_direction = "up" if "bottom" in origin or "center" in origin else "down"
+    if "right" not in origin:
+        corner = "center" if "center" in origin else "corner"
+        draft.screen = Screen(
+            width_px, height_px, width_mm, height_mm, distance and 1000 * distance, corner
+        )

@@ -1,0 +1,141 @@
+"""EyeLink ASC files, as described in the EyeLink 1000 user manual, section 4.9."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ... import _native
+from ...core.messages import counted, listing
+from ..assembly import Draft, mean_of_eyes
+from ..recording import EVENT_COLUMNS, EYE_COLUMNS, EYES, QUANTITIES, Screen
+from .source import Source
+
+HEAD_COLUMNS = ("head_x", "head_y", "head_distance")
+KINDS = {"EFIX": "fixation", "ESACC": "saccade", "EBLINK": "blink"}
+_NUMBER = r"-?\d{1,15}(?:[.,]\d*)?"
+_KEYWORD_LINE = re.compile(r"\*\* (CONVERTED FROM|DATE:)|(MSG|START)\s+\d+\s|SAMPLES\s+GAZE", re.I)
+_SAMPLE_LINE = re.compile(rf"\d+([.,]\d)?(\s+({_NUMBER}|\.)){{3,}}(\s+[.A-Z]{{3}}.*|\s*)")
+# A whole number before the text is the delay with which the message was sent.
+_MESSAGE = re.compile(rf"MSG\s+({_NUMBER})(?:\s+(?:([-+]?\d{{1,9}})\s+(?=\D))?(.*))?", re.I | re.S)
+_EVENT = re.compile(
+    rf"(\w+)\s+([LR])\s+({_NUMBER})\s+({_NUMBER})\s+\S+(?:\s+({_NUMBER})\s+({_NUMBER})\s)?", re.I
+)
+_COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=]+" + r"[\s,]+".join([f"({_NUMBER})"] * 4))
+
+
+class Block(NamedTuple):
+    line: int
+    first_sample: int
+    eyes: str
+    rate: float | None
+    off_screen_units: bool
+    unclosed: bool
+
+
+class Notes(NamedTuple):
+    messages: pd.DataFrame
+    events: pd.DataFrame
+    date: str | None
+    damaged: list[int]
+
+
+def has_keywords(lines: list[str]) -> bool:
+    return any(map(_KEYWORD_LINE.match, lines))
+
+
+def has_only_samples(lines: list[str]) -> bool:
+    """Whether most lines are samples, as ``edf2asc -s`` writes them, under no header."""
+    filled = [line.strip() for line in lines if line.strip()]
+    samples = [line for line in filled if _SAMPLE_LINE.fullmatch(line)]
+    # Without the tracker's flags, it could be any table of numbers.
+    return 2 * len(samples) >= len(filled) and any("..." in line for line in samples)
+
+
+def read(source: Source) -> Draft:
+    parsed = _native.eyelink.parse(source.pieces())
+    stamps, lines = parsed["time"], parsed["lines"]
+    every_block = [Block(*block) for block in parsed["blocks"]]
+    sizes = np.diff([*(block.first_sample for block in every_block), len(stamps)])
+    blocks = [block for block, size in zip(every_block, sizes, strict=True) if size]
+    block_of_sample = np.repeat(np.arange(len(blocks), dtype=np.int32), sizes[sizes > 0])
+    if len({block.off_screen_units for block in blocks}) > 1:
+        raise ValueError("some blocks hold gaze on the screen, and others HREF or raw positions")
+
+    columns = dict(zip((*EYE_COLUMNS, *HEAD_COLUMNS), parsed["columns"], strict=False))
+    unnamed = np.array([not block.eyes for block in blocks], dtype=bool)[block_of_sample]
+    for quantity in QUANTITIES:
+        columns[quantity] = mean_of_eyes([columns[f"{quantity}_{eye}"] for eye in EYES])
+        columns[f"{quantity}_left"][unnamed] = np.nan
+    notes = _read_notes(parsed["notes"])
+    rates = {block.rate for block in blocks}
+    draft = Draft(
+        stamps,
+        "ms",
+        columns,
+        lambda row: f"line {lines[row]}",
+        block=block_of_sample,
+        messages=[notes.messages],
+        events=[notes.events],
+        rate=rates.pop() if len(rates) == 1 else None,
+        eyes=tuple(eye for eye in EYES if any(eye in block.eyes for block in blocks)),
+        screen=_screen(notes.messages["text"]),
+        coordinate_system="unknown" if blocks and blocks[0].off_screen_units else "pixels",
+        date=notes.date,
+    )
+    if not len(stamps) and len(notes.events):
+        draft.faults.append("The file has only events; run edf2asc again without -e or -ns.")
+    if n_damaged := parsed["n_damaged"] + len(notes.damaged):
+        first = sorted(parsed["damaged"] + notes.damaged)[:5]
+        draft.faults.append(
+            f"{counted(n_damaged, 'line')} could not be read and "
+            f"{'was' if n_damaged == 1 else 'were'} left out: line {listing(first)}"
+            f"{' and others' if n_damaged > len(first) else ''}."
+        )
+    if unclosed := [block.line for block in every_block if block.unclosed]:
+        draft.faults.append(
+            f"no END closes the block that starts at line {listing(unclosed)}. Its samples were "
+            "kept, but the recording may be cut short."
+        )
+    return draft
+
+
+def _read_notes(notes: list[tuple[int, str]]) -> Notes:
+    messages, events, date, damaged = [], [], None, []
+    for line, text in notes:
+        if text.startswith("**"):
+            if text.upper().startswith("** DATE:"):
+                date = text[len("** DATE:") :].strip() or None
+        elif found := _MESSAGE.fullmatch(text):
+            messages.append((_float(found[1]) - int(found[2] or 0), found[3] or ""))
+        elif (found := _EVENT.match(text)) and (kind := KINDS.get(found[1].upper())):
+            position = map(_float, found.group(5, 6)) if kind == "fixation" else (np.nan, np.nan)
+            eye = "left" if found[2] in "Ll" else "right"
+            events.append((kind, eye, _float(found[3]), _float(found[4]), *position))
+        else:
+            damaged.append(line)
+    return Notes(
+        pd.DataFrame(messages, columns=["time", "text"]),
+        pd.DataFrame(events, columns=list(EVENT_COLUMNS)),
+        date,
+        damaged,
+    )
+
+
+def _float(text: str | None) -> float:
+    return float(text.replace(",", ".")) if text else np.nan
+
+
+def _screen(messages: "pd.Series[str]") -> Screen:
+    """GAZE_COORDS is the tracker's own frame, so it counts before DISPLAY_COORDS."""
+    found = {match[1]: match for match in map(_COORDS.match, messages.tolist()) if match}
+    if (match := found.get("GAZE") or found.get("DISPLAY")) is None:
+        return Screen()
+    left, top, right, bottom = map(_float, match.groups()[1:])
+    # The last pixel is meant, as in 0 to 1023, but some programs send the size, 0 to 1024.
+    width, height = (span + span % 2 for span in (right - left, bottom - top))
+    centered = left < 0 and abs(left + right) <= 1
+    if min(width, height) <= 0 or not (centered or left == top == 0):
+        return Screen()
+    return Screen(width, height, origin="center" if centered else "corner")

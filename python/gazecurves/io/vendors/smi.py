@@ -1,0 +1,86 @@
+"""SMI text files from the IDF Converter."""
+
+import re
+
+import pandas as pd
+
+from ..assembly import Draft
+from ..recording import EYES, Screen
+from .table import Columns, Table, TableFormat, for_each_eye, numbered_events
+
+_SIZE = re.compile(r"\d+(?:\.\d+)?")
+
+
+def _move_messages(cells: pd.DataFrame, wanted: dict[str, str]) -> None:
+    """A message stands where a sample has its first value."""
+    is_message = cells[wanted["type"]].isin(["MSG", "msg", "Msg"])
+    values = cells.columns[list(cells).index(wanted.get("block", wanted["type"])) + 1 :]
+    texts = [" ".join(filter(None, row)) for row in cells.loc[is_message, values].to_numpy()]
+    cells.loc[is_message, values] = ""
+    wanted["message"] = "# message"
+    cells["# message"] = pd.Series("", cells.index, dtype=object)
+    cells.loc[is_message, "# message"] = [re.sub(r"(?i)^# message:\s*", "", t) for t in texts]
+
+
+def _setting(table: Table, name: str, count: int) -> list[float | None]:
+    line = re.search(rf"(?im)^\W*## {re.escape(name)}:(.*)", table.preamble)
+    sizes = [float(size) or None for size in _SIZE.findall(line[1])] if line else []
+    return [*sizes, *[None] * count][:count]
+
+
+def _interpret(table: Table) -> Draft:
+    for suffix in ("", "_left", "_right"):
+        gaze = (f"x{suffix}", f"y{suffix}")
+        invalid = table.get(f"validity{suffix}") == 0
+        table.lose(invalid | ((table.get(gaze[0]) == 0) & (table.get(gaze[1]) == 0)), *gaze)
+        table.lose(invalid | (table.get(f"pupil{suffix}") <= 0), f"pupil{suffix}")
+    is_sample = table.rows["type"].str.upper() == "SMP"
+    sizes = [
+        *_setting(table, "Calibration Area", 2),
+        *_setting(table, "Stimulus Dimension [mm]", 2),
+        *_setting(table, "Head Distance [mm]", 1),
+    ]
+    date = re.search(r"(?im)^\W*## Date:\W*(\w.*\w)", table.preamble)
+    draft = table.draft(
+        "us",
+        is_sample,
+        messages=[table.messages("message")],
+        rate=_setting(table, "Sample Rate", 1)[0],
+        screen=Screen(*sizes),  # type: ignore[arg-type]
+        date=date and date[1],
+    )
+    for eye in (*EYES, ""):
+        labels = table.get(f"event_{eye}".rstrip("_"), "")[is_sample].str.lower()
+        stretch = (labels != labels.shift()).cumsum()
+        for kind in ("fixation", "saccade", "blink"):
+            events = numbered_events(kind, draft.stamps, stretch.where(labels == kind))
+            draft.events.append(events.assign(eye=eye))
+    return draft
+
+
+SMI = TableFormat(
+    Columns(
+        required=("time", "type", "x_left x_right x", "y_left y_right y"),
+        numbers={
+            "time": "time",
+            "x": r"b por x \[px\]",
+            "y": r"b por y \[px\]",
+            **for_each_eye(
+                {
+                    "x": r"<e> por x \[px\]",
+                    "y": r"<e> por y \[px\]",
+                    "pupil": r"<e> (mapped|pupil) diameter \[mm\] | <e> dia( x)? \[px\]",
+                    "validity": "<e> validity",
+                }
+            ),
+        },
+        texts={
+            "type": "type",
+            "block": "trial",
+            "event": "b event info",
+            **for_each_eye({"event": "<e> event info"}),
+        },
+        tidy=_move_messages,
+    ),
+    _interpret,
+)

@@ -1,0 +1,187 @@
+"""Trials as sequences of fixations."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from ..core import checks
+from ..core.arrays import Floats
+from ..core.grids import seconds_per
+from ..core.messages import counted, listing, warn
+from ..core.runner import Runner
+from ..core.sampling import means_between, pauses, runs, usual_step
+from ..core.sets import AnySet, IrregularTrajectorySet, any_set
+from ..core.tables import label
+from ..io.recording import EYES, Recording
+from .signals import duration
+from .trials import Recordings, by_participant
+
+MEASURES = ("x", "y", "onset", "duration")
+THRESHOLDS_IN_DEGREES = {"ivt": 30.0, "idt": 1.0}
+SHORTEST_SECONDS = {"vendor": 0.0, "ivt": 0.06, "idt": 0.1}
+# From one sample to the next, the noise of a fast tracker would pass for saccades.
+VELOCITY_WINDOW_SECONDS = 0.02
+
+
+def fixations(
+    curves: AnySet,
+    method: Literal["vendor", "ivt", "idt"] = "vendor",
+    *,
+    recordings: Recordings | None = None,
+    eye: Literal["left", "right"] | None = None,
+    threshold: float | None = None,
+    min_duration: float | None = None,
+    dimensions: str | Sequence[str] = ("x", "y"),
+    progress: bool | None = None,
+) -> IrregularTrajectorySet:
+    """Turn each trial into its sequence of fixations, for the distances and recurrence analysis.
+
+    Time becomes the fixation's number, from 0. A fixation lies at the mean of the trial's samples
+    within it, and is cut at the trial's ends. A trial with fewer than two is filled up with NaN,
+    and named in a warning.
+
+    Parameters
+    ----------
+    curves
+        Trials with ``x`` and ``y``.
+    method
+        The ``"vendor"``'s events; or a threshold on velocity, ``"ivt"``, or on dispersion,
+        ``"idt"`` (Salvucci and Goldberg 2000). Those two need pymovements, and never cross a gap.
+    recordings
+        For the vendor's events: what `cut_trials` was given.
+    eye
+        Whose events, where both eyes have their own. By default the one that fixates for longer.
+    threshold
+        For ``"ivt"`` a speed per second, measured over 20 ms; for ``"idt"`` the width plus the
+        height of a fixation. The defaults, 30 and 1, hold only for degrees.
+    min_duration
+        In the set's time unit. The defaults are 60 ms for ``"ivt"`` and 100 ms for ``"idt"``.
+    dimensions
+        Any of ``"x"``, ``"y"``, ``"onset"`` and ``"duration"``, the time from its first sample to
+        its last.
+
+    Examples
+    --------
+    >>> trials = gc.simulate_visual_world(n_participants=1, n_trials=2, blink_probability=0)
+    >>> gc.fixations(trials, "idt", threshold=60).time_unit
+    'fixation'
+    """
+    found = any_set(curves, "curves")
+    checks.choice(method, "method", SHORTEST_SECONDS)
+    names = checks.names(dimensions, "dimensions")
+    columns = [checks.lookup(name, "dimension", MEASURES) for name in names]
+    gaze = found.dimension_positions(("x", "y"))
+    if (seconds := seconds_per(found.time_unit)) is None:
+        raise ValueError(f"fixations need clock time, but the time unit is {found.time_unit!r}")
+    shortest = duration(min_duration, "min_duration", SHORTEST_SECONDS[method], found.time_unit)
+    if eye is not None:
+        checks.choice(eye, "eye", EYES)
+    if method != "vendor" and (recordings is not None or eye is not None):
+        raise ValueError(f"recordings and eye go with method='vendor'; got {method!r}")
+    if method == "vendor" and threshold is not None:
+        raise ValueError("threshold goes with method='ivt' or 'idt'")
+    if method == "vendor":
+        spans = _vendor_spans(found, recordings, eye)
+    else:
+        checks.installed("pymovements", "I-VT and I-DT")
+        if threshold is None and found.coordinate_system != "degrees":
+            raise ValueError(
+                f"the default threshold is in degrees, and the coordinates are "
+                f"{found.coordinate_system!r}. Call to_degrees() first, or give threshold."
+            )
+        default = THRESHOLDS_IN_DEGREES[method]
+        threshold = checks.positive(default if threshold is None else threshold, "threshold")
+        spans = (
+            _detected(time * seconds, points[:, gaze], method, threshold, shortest * seconds, time)
+            for time, points in zip(found.curve_times, found.values, strict=True)
+        )
+
+    sequences, counts = [], []
+    with Runner("Fixations", 1, progress) as runner:
+        for time, points, own in zip(found.curve_times, found.values, spans, strict=True):
+            starts, stops = np.maximum(own[:, 0], time[0]), np.minimum(own[:, 1], time[-1])
+            centres = [means_between(time, points[:, at], starts, stops) for at in gaze]
+            table = np.column_stack([*centres, starts, stops - starts])
+            table = table[~np.isnan(table).any(axis=1) & (table[:, 3] >= shortest * (1 - 1e-9))]
+            counts.append(len(table))
+            filler = np.full((max(2 - len(table), 0), len(MEASURES)), np.nan)
+            sequences.append(np.vstack([table, filler])[:, columns])
+            runner.report(len(counts) / len(found))
+    if few := [name for name, count in zip(found.curve_ids, counts, strict=True) if count < 2]:
+        warn(
+            f"{counted(len(few), 'trial')} had fewer than 2 fixations, and got NaN for the rest: "
+            f"{listing(few)}"
+        )
+    parameters = {"method": method, "eye": eye, "threshold": threshold, "min_duration": shortest}
+    labels = found.labels(
+        dimension_names=names,
+        time_unit="fixation",
+        metadata=found.metadata.assign(n_fixations=counts),
+        provenance=found.provenance.then("fixations", parameters, too_few=few),
+    )
+    return IrregularTrajectorySet([np.arange(len(s)) for s in sequences], sequences, **labels)
+
+
+def _vendor_spans(
+    curves: AnySet, recordings: Recordings | None, eye: str | None
+) -> Iterator[Floats]:
+    """For each curve, the start and stop of each fixation that touches it, in its own time."""
+    if recordings is None or "onset" not in curves.metadata:
+        raise ValueError(
+            "the vendor's fixations are in the recordings: pass trials from cut_trials(), with "
+            "recordings= as you gave it. Or detect them, with method='ivt' or 'idt'."
+        )
+    codes, participants = curves.participants()
+    named = by_participant(recordings)
+    keys = {label(key): key for key in named}
+    if isinstance(recordings, Recording) and len(participants) == 1:
+        keys = {participants[0]: recordings.name}
+    events = []
+    for who in participants:
+        checks.lookup(who, "participant", list(keys))
+        events.append(_fixation_events(checks.instance(named[keys[who]], who, Recording), eye))
+    for code, onset, time in zip(codes, curves.column("onset"), curves.curve_times, strict=True):
+        spans = (events[code] - onset).round(9)
+        yield spans[(spans[:, 1] >= time[0]) & (spans[:, 0] <= time[-1])]
+
+
+def _fixation_events(recording: Recording, eye: str | None) -> Floats:
+    events = recording.events[recording.events["kind"] == "fixation"]
+    if eye is not None:
+        events = events[events["eye"] == eye]
+    if not len(events):
+        raise ValueError(
+            f"{recording.name!r} has no fixations{f' of the {eye} eye' if eye else ''} from its "
+            "vendor; detect them with method='ivt' or 'idt'"
+        )
+    longest = (events["stop"] - events["start"]).groupby(events["eye"]).sum().idxmax()
+    return events.loc[events["eye"] == longest, ["start", "stop"]].to_numpy()
+
+
+def _detected(
+    seconds: Floats, gaze: Floats, method: str, threshold: float, shortest: float, time: Floats
+) -> Floats:
+    """The first and last `time` of each fixation. pymovements counts in samples of one stretch."""
+    from pymovements.events import idt, ivt
+
+    step, spans = usual_step(seconds), []
+    least = max(int(np.ceil(shortest / step - 1e-6)), 1)
+    for run in runs(~np.isnan(gaze[:, 0] + gaze[:, 1]), pauses(seconds, step)):
+        if (count := run.stop - run.start) <= least:
+            continue
+        points, rows = gaze[run], np.arange(count)
+        if method == "ivt":
+            reach = max(round(VELOCITY_WINDOW_SECONDS / step), 1)
+            before = (rows - reach // 2).clip(0, max(count - 1 - reach, 0))
+            after = (before + reach).clip(max=count - 1)
+            elapsed = seconds[run][after] - seconds[run][before]
+            velocities = (points[after] - points[before]) / elapsed[:, None]
+            events = ivt(velocities, rows, least, threshold)
+        else:
+            events = idt(points, rows, least + 1, threshold)
+        for first, last in events.frame.select("onset", "offset").to_numpy().astype(int):
+            # pymovements' I-DT includes the sample that broke the threshold.
+            broke = method == "idt" and np.ptp(points[first : last + 1], axis=0).sum() > threshold
+            spans.append(time[run][[first, last - broke]])
+    return np.reshape(spans, (-1, 2))

@@ -1,0 +1,207 @@
+"""Looks to areas of interest, in bins of time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+from ..core import checks
+from ..core.arrays import Floats, Integers
+from ..core.curve_set import with_metadata
+from ..core.memory import require_memory
+from ..core.messages import counted, listing, warn
+from ..core.result import Result
+from ..core.sets import AnySet, TrajectorySet, any_set
+from .areas import Area, any_area
+from .signals import interval, signals_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+ELSEWHERE = "elsewhere"
+# A stamp this close below an edge, in bins, is on it.
+EDGE_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AoiLooks(Result):
+    """How many samples fell in each area, in each bin of each trial.
+
+    Attributes
+    ----------
+    counts
+        A set with a dimension for each area, at the bins' centres. With `denominators`, the
+        response of a binomial GEE.
+    bin_width
+        In the set's time unit.
+    """
+
+    counts: TrajectorySet
+    bin_width: float
+
+    @property
+    def areas(self) -> tuple[str, ...]:
+        return self.counts.dimension_names
+
+    @property
+    def denominators(self) -> Integers:
+        """The samples that were counted, by curve and bin. 0 where gaze was lost throughout."""
+        return np.asarray(self.counts.values.sum(axis=2), dtype=np.int64)
+
+    def shares(self, pseudocount: float = 0.0) -> TrajectorySet:
+        """The counts as shares that sum to 1, for compositional FPCA. An empty bin is NaN.
+
+        Log-ratios need a `pseudocount`, such as 0.5, which is added to every count.
+        """
+        added = self.counts.values + checks.number(pseudocount, "pseudocount", least=0)
+        totals = np.where(self.denominators > 0, added.sum(axis=2), np.nan)
+        labels = self.counts.labels(
+            coordinate_system="probability_simplex",
+            provenance=self.provenance.then("shares", {"pseudocount": pseudocount}),
+        )
+        return TrajectorySet(self.counts.time, added / totals[..., None], **labels)
+
+    def states(self, curve: int | str, *, empty: Literal["raise", "state"] = "raise") -> Integers:
+        """One curve's most looked-at area in each bin, as its position in `areas`.
+
+        These are the codes that transfer entropy takes. The first area wins a tie. With
+        ``empty="state"``, a bin without samples gets the code ``len(areas)``.
+        """
+        at = self.counts.position(curve)
+        is_empty = self.denominators[at] == 0
+        if checks.choice(empty, "empty", ("raise", "state")) == "raise" and is_empty.any():
+            raise ValueError(
+                f"curve {self.counts.curve_ids[at]!r} has no gaze in "
+                f"{counted(int(is_empty.sum()), 'bin')}, first at "
+                f"{self.counts.time[is_empty][0]:g}. Fill its gaps, narrow the window, or set "
+                "empty='state' to make loss a state of its own."
+            )
+        return np.where(is_empty, len(self.areas), self.counts.values[at].argmax(axis=1))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each curve, bin and area, with its ``count``, ``denominator`` and ``share``."""
+        n_curves, n_bins, n_areas = self.counts.values.shape
+        table = {
+            "time": np.tile(np.repeat(self.counts.time, n_areas), n_curves),
+            "area": np.tile(self.areas, n_curves * n_bins),
+            "count": self.counts.values.ravel().astype(np.int64),
+            "denominator": np.repeat(self.denominators, n_areas),
+            "share": self.shares().values.ravel(),
+        }
+        return with_metadata(pd.DataFrame(table), self.counts.metadata, repeats=n_bins * n_areas)
+
+    def plot(self, ax: "Axes | None" = None, *, by: str | None = None) -> "Axes":
+        """Each area's mean share over the trials, with a line style for each level of `by`."""
+        from .plots import plot_looks
+
+        return plot_looks(self, ax, by)
+
+    def report(self) -> str:
+        named = [name for name in self.areas if name != ELSEWHERE]
+        base = "samples with gaze" if ELSEWHERE in self.areas else "samples in any of them"
+        return (
+            f"In {counted(len(self.counts), 'trial')}, we counted the samples in "
+            f"{counted(len(named), 'area')} of interest ({', '.join(named)}), in "
+            f"{counted(self.counts.n_time, 'bin')} of {self.bin_width:g} {self.counts.time_unit}, "
+            f"out of the {base}. {np.mean(self.denominators == 0):.1%} of the bins had none."
+        )
+
+    def _headline(self) -> Mapping[str, object]:
+        shape = self.counts.values.shape
+        return {"n_curves": shape[0], "n_bins": shape[1], "n_areas": shape[2]}
+
+
+def aoi_looks(
+    curves: AnySet,
+    areas: Mapping[str, Area],
+    *,
+    bin_width: float,
+    window: tuple[float, float] | None = None,
+    elsewhere: bool = True,
+) -> AoiLooks:
+    """Count the samples in areas of interest, in bins of time (Barr 2008).
+
+    A missing sample counts nowhere. One in two areas counts for the first, with a warning.
+
+    Parameters
+    ----------
+    curves
+        A set with ``x`` and ``y``.
+    areas
+        By name: a `Rectangle`, `Circle`, `Polygon` or `PerTrial`, in the set's coordinates.
+    bin_width
+        In the set's time unit. A bin holds its start and not its end.
+    window
+        The time to fill with whole bins. By default bins lie on multiples of their width, and
+        cover every curve.
+    elsewhere
+        Count gaze outside all areas as a last area, ``"elsewhere"``, and so in the denominators.
+
+    Examples
+    --------
+    >>> sides = {"left": gc.Circle(200, 540, 150), "right": gc.Circle(824, 540, 150)}
+    >>> areas = {"target": gc.PerTrial("target_side", sides)}
+    >>> gc.aoi_looks(gc.simulate_visual_world(), areas, bin_width=100, window=(0, 1500))
+    AoiLooks(n_curves=192, n_bins=15, n_areas=2)
+    """
+    found = any_set(curves, "curves")
+    if not isinstance(areas, Mapping):
+        raise TypeError(f"areas must map names to areas; got {type(areas).__name__}")
+    checks.names(areas, "areas")
+    shapes = {str(name): any_area(area, name) for name, area in areas.items()}
+    rest = [ELSEWHERE] if checks.flag(elsewhere, "elsewhere") else []
+    names = checks.names([*shapes, *rest], "the areas' names")
+    width = checks.positive(bin_width, "bin_width")
+    signals = signals_of(found)  # type: ignore[type-var]
+    x, y = (signals.columns[name] for name in signals.chosen(("x", "y")))
+    first, n_bins = _bins(signals.time, width, window, found.time_unit)
+    require_memory(
+        16 * len(found) * n_bins * len(names),
+        f"counting in {n_bins:,} bins",
+        f"Check that bin_width is in {found.time_unit}.",
+    )
+
+    bins = np.floor((signals.time - first) / width + EDGE_TOLERANCE)
+    counted_samples = (bins >= 0) & (bins < n_bins) & ~np.isnan(x + y)
+    counts, overlaps = np.zeros((len(found), n_bins, len(shapes) + 1)), 0
+    trials = found.metadata.reset_index().to_dict("records")
+    for own, piece, trial in zip(counts, signals.pieces, trials, strict=True):
+        rows = piece.start + np.flatnonzero(counted_samples[piece])
+        inside = [shape.contains(x[rows], y[rows], trial) for shape in shapes.values()]
+        overlaps += int((np.sum(inside, axis=0) > 1).sum())
+        first_area = np.argmax([*inside, np.ones(len(rows), dtype=bool)], axis=0)
+        np.add.at(own, (bins[rows].astype(np.int64), first_area), 1)
+    if overlaps:
+        warn(f"{counted(overlaps, 'sample')} lay in several areas, and counted for the first")
+    if unseen := [name for at, name in enumerate(shapes) if not counts[..., at].any()]:
+        warn(
+            f"no sample fell in {listing(unseen)}. Check that the areas are in the curves' "
+            f"coordinates ({found.coordinate_system})."
+        )
+
+    described = {name: shape.described() for name, shape in shapes.items()}
+    parameters = {"areas": described, "bin_width": width, "window": window, "elsewhere": elsewhere}
+    provenance = found.provenance.then("aoi_looks", parameters, samples_in_several=overlaps)
+    labels = found.labels(dimension_names=names, coordinate_system="unknown", provenance=provenance)
+    centres = first + (np.arange(n_bins) + 0.5) * width
+    table = TrajectorySet(centres, counts[..., : len(names)], **labels)
+    return AoiLooks(table, width, provenance=provenance)
+
+
+def _bins(time: Floats, width: float, window: object, unit: str) -> tuple[float, int]:
+    """The first edge, and the number of bins."""
+    low, high = float(time.min()), float(time.max())
+    if window is None:
+        start = float(np.floor(low / width + EDGE_TOLERANCE)) * width
+        stop = high + width
+    else:
+        start, stop = interval(window, "window")
+    count = min((stop - start) / width + EDGE_TOLERANCE, 1e18)
+    if not count >= 2 or start > high or stop < low:
+        raise ValueError(
+            f"the curves run from {low:g} to {high:g} ({unit}), and need at least 2 bins; check "
+            "that bin_width and window are in that unit"
+        )
+    return start, int(count)

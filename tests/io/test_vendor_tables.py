@@ -1,0 +1,164 @@
+import json
+
+import numpy as np
+import pytest
+
+import gazecurves as gc
+from gazecurves.io.vendors import source
+from support import exports
+from support.exports import TABLE_FORMATS, same_recording, write_export
+
+every_format = pytest.mark.parametrize("export", TABLE_FORMATS, ids=lambda export: export.__name__)
+
+
+def read(folder, files, **options):
+    return gc.read_recording(write_export(folder, files), **options)
+
+
+@every_format
+def test_each_format_gives_the_same_samples(tmp_path, export):
+    recording = read(tmp_path, export())
+    assert recording.format == {"tobii_studio_3": "tobii_studio", "neon": "pupil_cloud"}.get(
+        export.__name__, export.__name__
+    )
+    expected = np.column_stack([exports.TIME, exports.X, exports.Y, exports.PUPIL])
+    np.testing.assert_array_equal(recording.samples[["time", "x", "y", "pupil"]], expected)
+    assert recording.samples["pupil_left"].isna().tolist() == [eye is None for eye in exports.LEFT]
+    assert recording.messages.to_numpy().tolist() == [[0.02, "go"]]
+    assert recording.sampling_rate == 50
+    fixations = recording.events.query("kind == 'fixation' and eye != 'right'")
+    np.testing.assert_allclose(fixations[["start", "stop"]], [[0, 0.04], [0.08, 0.1]])
+    np.testing.assert_allclose(fixations["x"], [np.mean(exports.X[:3]), 110])
+
+
+@every_format
+def test_other_ways_to_save_a_table_change_nothing(tmp_path, export, monkeypatch):
+    plain = read(tmp_path, export())
+    for options in (
+        {"decimal": ","},
+        {"decimal": ",", "separator": ";"},
+        {"above": "\ufeff", "end": "\r\n"},
+        {"case": str.upper},
+        {"case": str.lower, "end": "\n\n"},
+        {"above": "Study 2, time and gaze of participant 1\n\n"},
+    ):
+        same_recording(gc.read_recording(write_export(tmp_path, export(), **options)), plain)
+    monkeypatch.setattr(source, "PIECE_CHARACTERS", 150)
+    same_recording(read(tmp_path, export()), plain)
+
+
+@pytest.mark.parametrize("export", TABLE_FORMATS[:-1], ids=lambda export: export.__name__)
+def test_a_cut_table_keeps_its_whole_lines(tmp_path, export):
+    path = write_export(tmp_path, export())
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join([*lines[:-1], lines[-1][:12]]))
+    with pytest.warns(gc.GazecurvesWarning, match=f"line {len(lines)} is cut short"):
+        assert len(gc.read_recording(path).samples) == 5
+
+
+@pytest.mark.parametrize("export", TABLE_FORMATS[:-1], ids=lambda export: export.__name__)
+def test_a_header_alone(tmp_path, export):
+    files = export()
+    name, (separator, rows) = next(iter(files.items()))
+    header = [
+        row
+        for row in rows
+        if not row or str(row[0])[0] not in "0123456789r" or row[0] == "recording id"
+    ]
+    with pytest.raises(ValueError, match="there are no samples"):
+        read(tmp_path, files | {name: (separator, header)})
+
+
+def test_what_the_files_say_of_the_screen(tmp_path):
+    whole = gc.Screen(1280, 1024, 376, 301, 650)
+    assert read(tmp_path, exports.smi()).screen == read(tmp_path, exports.bids()).screen == whole
+    assert read(tmp_path, exports.tobii_studio()).screen == gc.Screen(1280, 1024)
+    core, point = read(tmp_path, exports.pupil_core()), read(tmp_path, exports.gazepoint())
+    assert (core.coordinate_system, core.y_direction) == ("normalized", "up")
+    assert (point.coordinate_system, point.y_direction) == ("normalized", "down")
+    assert point.samples["block"].tolist() == [0, 0, 0, 0, 1, 1]
+
+
+def test_nanoseconds_lose_nothing(tmp_path):
+    files = exports.neon()
+    files["gaze.csv"][1][2][1] += 1
+    recording = read(tmp_path, files, format="neon")
+    assert (recording.origin, recording.origin_unit) == (exports.EPOCH, "ns")
+    assert recording.samples["time"][1] == 0.020000001
+    assert recording.provenance.last_step["companion_files"] == ["3d_eye_states.csv", "events.csv"]
+
+
+def test_pro_lab_in_either_unit_and_with_several_recordings(tmp_path):
+    assert read(tmp_path, exports.tobii_pro_lab(1)).samples["time"].tolist() == exports.TIME
+    several = exports.tobii_pro_lab(names=("A", "B"))
+    with pytest.raises(ValueError, match="2 recordings: 'A', 'B'. Choose one"):
+        read(tmp_path, several)
+    chosen = read(tmp_path, several, recording="B")
+    assert (chosen.name, len(chosen.samples)) == ("B", 6)
+    with pytest.raises(KeyError, match="unknown recording 'C'"):
+        read(tmp_path, several, recording="C")
+
+
+def test_the_confidence_limit(tmp_path):
+    assert read(tmp_path, exports.pupil_core(), min_confidence=0.1).loss == 0
+
+
+def test_samples_slightly_out_of_order_are_sorted_and_repeats_named(tmp_path):
+    files = exports.pupil_core()
+    rows = files["gaze_positions.csv"][1]
+    rows[1:3] = rows[2], rows[1]
+    rows.append(rows[-1])
+    with pytest.warns(gc.GazecurvesWarning, match="1 sample repeated.*line 8"):
+        np.testing.assert_array_equal(read(tmp_path, files).samples["x"], exports.X)
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("oops", "line 3, column 'gaze x \\[px\\]': 'oops' is not a number"),
+        ('"1', "line 3 has an unclosed quote"),
+        ("1e200", "line 3: 1e\\+200"),
+    ],
+)
+def test_a_bad_cell_is_named(tmp_path, cell, message):
+    files = exports.neon()
+    files["gaze.csv"][1][2][2] = cell
+    with pytest.raises(ValueError, match=f"gaze.csv: {message}"):
+        read(tmp_path, files)
+
+
+def test_the_wrong_format_names_what_is_missing(tmp_path):
+    with pytest.raises(KeyError, match="no column holds this format's time.*'recording id'"):
+        read(tmp_path, exports.neon(), format="smi")
+
+
+def test_bids_task_events_row_onsets_and_durations_in_seconds(tmp_path):
+    files = exports.bids()
+    files["sub-01_task-look_events.tsv"] = (
+        "\t",
+        [["onset", "duration", "trial_type"], [-0.95, 1, "cat"]],
+    )
+    files["task-look_physioevents.json"]["OnsetSource"] = "n/a"
+    for name in [name for name in files if name.endswith("physioevents.tsv.gz")]:
+        files[name] = ("\t", [[-1, "n/a", "n/a", 0, "ready"], [2, 0.02, "blink", 1, "n/a"]])
+    recording = read(tmp_path, files)
+    assert recording.messages.to_numpy().tolist() == [[-0.02, "ready"], [0.05, "cat"]]
+    assert recording.events.iloc[0].tolist()[:4] == ["blink", "left", 0.04, 0.06]
+
+
+def test_bids_sidecars_are_inherited_and_required(tmp_path):
+    folder = tmp_path / "sub-01" / "beh"
+    folder.mkdir(parents=True)
+    path = write_export(folder, exports.bids())
+    (folder / "task-look_physio.json").rename(tmp_path / "task-look_physio.json")
+    with pytest.raises(ValueError, match="no JSON sidecar"):
+        gc.read_recording(path)
+    (tmp_path / "dataset_description.json").write_text(json.dumps({}))
+    assert gc.read_recording(path).eyes == ("left", "right")
+
+
+def test_gazepoints_fixation_numbers_start_again_with_each_stimulus(tmp_path):
+    files = exports.gazepoint()
+    for row in files["p1_all_gaze.csv"][1][1:]:
+        row[4] = 1
+    assert read(tmp_path, files).events.query("kind == 'fixation'")["start"].tolist() == [0, 0.08]

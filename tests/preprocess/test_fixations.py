@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+import gazecurves as gc
+from support.curves import dense
+from support.exports import eyelink_session, read_text
+
+ALL = ["x", "y", "onset", "duration"]
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    return read_text(tmp_path_factory.mktemp("session"), eyelink_session())
+
+
+def test_the_vendors_fixations_are_cut_at_the_trials_ends(session):
+    trials = gc.cut_trials({"P1": session}, start="target", stop="response")
+    found = gc.fixations(trials, recordings=session, dimensions=ALL)
+    expected = [[512, 384, 0, 0.098], [200, 384, 0.1, 0.098], [200, 384, 0.242, 0.208]]
+    np.testing.assert_allclose(found.values[1], expected)
+    assert found.time[1].tolist() == [0, 1, 2]
+    matrix = gc.pairwise_distances(gc.fixations(trials, recordings={"P1": session}))
+    assert matrix[0].tolist() == [0, 1200, 0]
+
+
+def test_a_trial_with_one_fixation_keeps_its_place(session):
+    trials = gc.cut_trials(session, start="target", window=(0, 0.05))
+    with pytest.warns(gc.GazecurvesWarning, match="3 trials had fewer than 2 fixations"):
+        found = gc.fixations(trials, recordings=session)
+    assert found.column("n_fixations").tolist() == found.missing_counts.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("method", ["ivt", "idt"])
+@pytest.mark.parametrize(("rate", "unit"), [(30, "ms"), (1000, "s")])
+def test_detection_finds_known_fixations_and_crosses_no_gap(method, rate, unit):
+    pytest.importorskip("pymovements")
+    time = np.arange(1.6 * rate) / rate
+    x = np.select([time < 0.4, time < 0.8], [0.0, 5.0], -5.0)
+    gaze = np.column_stack([x, 0 * x]) + np.random.default_rng(0).normal(0, 0.02, (len(x), 2))
+    gaze[(time > 1.15) & (time < 1.25)] = np.nan
+    scale = 1000 if unit == "ms" else 1
+    curves = dense([gaze], time * scale, time_unit=unit, coordinate_system="degrees")
+    found = gc.fixations(curves, method, dimensions=ALL).values[0]
+    np.testing.assert_allclose(found[:, 0], [0, 5, -5, -5], atol=0.02)
+    np.testing.assert_allclose(found[:, 2] / scale, [0, 0.4, 0.8, 1.25], atol=0.04)
+
+
+def test_refusals(session, study):
+    trials = gc.cut_trials(session, start="target")
+    with pytest.raises(ValueError, match="recordings="):
+        gc.fixations(trials)
+    with pytest.raises(ValueError, match="no fixations of the right eye"):
+        gc.fixations(trials, recordings=session, eye="right")
+    with pytest.raises(ValueError, match="to_degrees"):
+        gc.fixations(study, "ivt")
