@@ -1,21 +1,29 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Integers
 from ..core.runner import Runner
 
+_Packed = tuple[Floats, NDArray[np.uintp]]
+
 def elastic_matrix(
-    a: tuple[Floats, NDArray[np.uintp]],
-    b: tuple[Floats, NDArray[np.uintp]] | None,
+    a: _Packed,
+    b: _Packed | None,
     rule: str,
     weights: Floats,
     radius: int | None,
     out: Floats,
     runner: Runner,
 ) -> None: ...
-def elastic_path(
-    a: Floats, b: Floats, rule: str, weights: Floats, radius: int | None, runner: Runner
-) -> tuple[float, NDArray[np.uintp]]: ...
+def elastic_neighbors(
+    a: _Packed, b: _Packed | None, rule: str, weights: Floats, radius: int | None, k: int, runner: Runner
+) -> tuple[Floats, Integers]: ...
+def elastic_paths(
+    a: Floats, b: _Packed, rule: str, weights: Floats, radius: int | None, runner: Runner
+) -> list[tuple[float, NDArray[np.uintp]]]: ...
+def l2_neighbors(
+    a: Floats, b: Floats | None, weights: Floats, k: int, runner: Runner
+) -> tuple[Floats, Integers]: ...
 def l2_matrix(
     a: Floats, b: Floats | None, weights: Floats, out: Floats, runner: Runner
 ) -> None: ...

@@ -1,11 +1,11 @@
-"""A distance with its options checked, and the filling of its matrix."""
+"""A distance with its options checked, and the checks of the curves that it will compare."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from .._native import distance as kernels
 from ..core import checks
 from ..core.arrays import Floats, finite_array
 from ..core.grids import functional_trapezoid_weights, same_grid, time_grid
@@ -13,11 +13,13 @@ from ..core.messages import counted, listing, warn
 from ..core.runner import Runner
 from ..core.sets import on_common_grid, require_same_units
 from .inputs import Batch, refuse_missing
+from .plan import Plan
 
 METRICS = {"dtw": "DTW", "frechet": "Fréchet", "l2": "L2"}
 STEP_PATTERNS = ("symmetric1", "symmetric2")
 # Wider than any curve, and within Rust's integers.
 WIDEST_BAND = 2**31
+CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,9 @@ class Measure:
 
     @property
     def rule(self) -> str:
-        """The kernels' name for an elastic distance."""
-        if self.metric == "frechet":
-            return "frechet"
+        """The kernels' name for the distance."""
+        if self.metric != "dtw":
+            return self.metric
         return "symmetric2_normalized" if self.normalize else self.step_pattern
 
     @property
@@ -110,36 +112,47 @@ class Measure:
             _check_band(kept[0], kept[-1], self.window_radius)
         return kept
 
+    def plan(self, rows: Batch, columns: Batch | None) -> Plan:
+        """What the kernels need for these curves, once they have passed every check."""
+        sides = [rows] if columns is None else [rows, columns]
+        weights = self.weights(rows)
+        if self.metric == "l2":
+            weights = np.outer(functional_trapezoid_weights(self._l2_grid(sides)), weights).ravel()
+            self._check_missing(*sides)
+            packed = [(_whole_samples(side), side.packed()[1]) for side in sides]
+        else:
+            sides = self.elastic_sides(*sides)
+            packed = [side.packed() for side in sides]
+        if self.omit:
+            _warn_of_empty([side.without_missing() for side in sides])
+        return Plan(self.rule, weights, self.radius, *packed)
+
     def fill(self, out: Floats, rows: Batch, columns: Batch | None, runner: Runner) -> None:
         """Write the distances to `out`. Without `columns`, a flat `out` is the condensed matrix."""
-        sides = [rows] if columns is None else [rows, columns]
-        if self.metric == "l2":
-            self._fill_l2(out, sides, runner)
-            return
-        weights, sides = self.weights(rows), self.elastic_sides(*sides)
-        _warn_of_empty(sides)
-        other = None if columns is None else sides[1].packed()
+        plan = self.plan(rows, columns)
         with runner:
-            kernels.elastic_matrix(
-                sides[0].packed(), other, self.rule, weights, self.radius, out, runner
+            plan.fill(out, runner)
+        self.warn_of_disjoint(out, rows, columns)
+
+    def warn_of_disjoint(self, out: NDArray[Any], rows: Batch, columns: Batch | None) -> None:
+        """Warn of NaN in a finished matrix that the empty curves do not explain."""
+        sides = (rows, rows if columns is None else columns)
+        if self.metric != "l2" or not self.omit or all(side.observed.all() for side in sides):
+            return
+        n, m = (np.count_nonzero(side.without_missing().lengths) for side in sides)
+        parts = np.array_split(out.reshape(-1), out.size // CELLS_AT_ONCE + 1)
+        defined = sum(np.count_nonzero(part == part) for part in parts)
+        lost = int((n * (n - 1) // 2 if out.ndim == 1 else n * m) - defined)
+        if lost := lost // (2 if columns is None and out.ndim == 2 else 1):
+            warn(
+                f"the L2 distance is NaN for {counted(lost, 'pair')} with no observed time in "
+                "common"
             )
 
     def _check_missing(self, *sides: Batch) -> None:
         if not self.omit:
             for side in sides:
                 refuse_missing(side)
-
-    def _fill_l2(self, out: Floats, sides: list[Batch], runner: Runner) -> None:
-        quadrature = functional_trapezoid_weights(self._l2_grid(sides))
-        weights = np.outer(quadrature, self.weights(sides[0])).ravel()
-        self._check_missing(*sides)
-        flat = [_whole_samples(side).reshape(len(side), -1) for side in sides]
-        if self.omit:
-            _warn_of_empty([side.without_missing() for side in sides])
-        with runner:
-            kernels.l2_matrix(flat[0], flat[1] if len(flat) > 1 else None, weights, out, runner)
-        if self.omit:
-            _warn_of_disjoint(out, sides)
 
     def _l2_grid(self, sides: list[Batch]) -> Floats:
         sets = [on_common_grid(side.source) for side in sides if side.source is not None]
@@ -197,12 +210,3 @@ def _warn_of_empty(sides: list[Batch]) -> None:
             f"no observed sample in {counted(len(empty), 'curve')}, whose distances are NaN: "
             f"{listing(empty, limit=20)}"
         )
-
-
-def _warn_of_disjoint(out: Floats, sides: list[Batch]) -> None:
-    """Warn of NaN that the empty curves do not explain."""
-    rows, columns = (np.count_nonzero(s.without_missing().lengths) for s in (sides[0], sides[-1]))
-    defined = sum(np.count_nonzero(part == part) for part in np.array_split(out, 64))
-    possible = rows * (rows - 1) // 2 if out.ndim == 1 else rows * columns
-    if lost := int(possible - defined) // (2 if len(sides) == 1 and out.ndim == 2 else 1):
-        warn(f"the L2 distance is NaN for {counted(lost, 'pair')} with no observed time in common")

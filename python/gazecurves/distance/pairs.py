@@ -322,7 +322,8 @@ def _alignment(a: Curve, b: Curve, measure: Measure, operation: str) -> dict[str
     """The fields that the path decides."""
     given = gather_pair(a, b)
     weights = measure.weights(given[0])
-    first, second = (side.points for side in measure.elastic_sides(*given))
+    kept = measure.elastic_sides(*given)
+    first, second = (side.points for side in kept)
     if not (len(first) and len(second)):
         raise ValueError(f"{'b' if len(first) else 'a'} has no observed sample, so no path exists")
     width = len(second) if measure.radius is None else min(len(second), 2 * measure.radius + 1)
@@ -332,8 +333,8 @@ def _alignment(a: Curve, b: Curve, measure: Measure, operation: str) -> dict[str
         "The distance alone needs almost none; for DTW a window_radius also helps.",
     )
     with Runner(METRICS[measure.metric], n_jobs=1) as runner:
-        total, steps = kernels.elastic_path(
-            first, second, measure.rule, weights, measure.radius, runner
+        [(total, steps)] = kernels.elastic_paths(
+            first, kept[1].packed(), measure.rule, weights, measure.radius, runner
         )
 
     i, j = steps.reshape(-1, 2).T

@@ -1,18 +1,19 @@
 """Matrices of distances."""
 
-import math
 from collections.abc import Sequence
+from os import PathLike
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.checks import Missing
-from ..core.memory import byte_size, require_memory
 from ..core.runner import Runner
 from ..core.sets import AnySet
 from .inputs import Curves, Dimensions, count_curves, gather
+from .jobs.layout import Layout
 from .measure import METRICS, Measure
 
 
@@ -31,7 +32,11 @@ def pairwise_distances(
     step_pattern: str = "symmetric1",
     normalize: bool = False,
     time: ArrayLike | None = None,
-) -> Floats:
+    dtype: DTypeLike = np.float64,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    executor: object = None,
+) -> NDArray[Any]:
     """The distances among the curves of `a`, or from each of them to each of `b`.
 
     Parameters
@@ -50,6 +55,7 @@ def pairwise_distances(
         Return the upper triangle in the order of ``scipy.spatial.distance.pdist``.
     n_jobs
         Threads; by default every core that the process may use. The result does not depend on it.
+        With a ``concurrent.futures`` executor, the number of its workers.
     progress
         By default a bar appears on a terminal or in a notebook, after a second.
     dimension_weights
@@ -58,11 +64,29 @@ def pairwise_distances(
         For DTW; see `dynamic_time_warping_distance`.
     time
         For L2 on arrays: the samples' stamps. By default 0, 1, 2 and so on.
+    dtype
+        float64 or float32. The work is done in float64 either way.
+    out
+        A ``.npy`` file to write, in memory that does not grow with the matrix. The name appears
+        once the matrix is whole. The same call goes on where an interrupted one stopped, or
+        returns the finished file.
+    overwrite
+        Replace a file at `out`, finished or not, that is from another job.
+    executor
+        A ``dask.distributed.Client`` or a ``concurrent.futures`` executor to do the work.
 
     Returns
     -------
     ndarray
-        Shape (len(a), len(a)) or (len(a), len(b)), or flat if `condensed`.
+        Shape (len(a), len(a)) or (len(a), len(b)), or flat if `condensed`. With `out` it is a
+        read-only memory map.
+
+    Raises
+    ------
+    FileExistsError
+        If `out` is from another job.
+    BlockingIOError
+        If another call is writing `out`.
 
     Examples
     --------
@@ -79,13 +103,22 @@ def pairwise_distances(
         missing=missing,
     )
     runner = Runner(METRICS[metric], n_jobs, progress)
-    out = _empty_matrix(
-        count_curves(a, "a"),
-        None if b is None else count_curves(b, "b"),
-        checks.flag(condensed, "condensed"),
-    )
-    measure.fill(out, *gather(a, b, dimensions), runner)
-    return out
+    counts = count_curves(a, "a"), None if b is None else count_curves(b, "b")
+    layout = Layout.of(*counts, condensed=condensed, dtype=dtype)
+    overwrite = checks.flag(overwrite, "overwrite")
+    if out is None:
+        matrix = layout.empty()
+        if executor is None and matrix.dtype == np.float64:
+            measure.fill(matrix, *gather(a, b, dimensions), runner)
+            return matrix
+
+    from .jobs.run import TiledJob
+
+    sides = gather(a, b, dimensions)
+    job = TiledJob(measure.plan(*sides), layout, executor, METRICS[metric], n_jobs, progress)
+    matrix = job.into_array(matrix) if out is None else job.into_file(out, overwrite)
+    measure.warn_of_disjoint(matrix, *sides)
+    return matrix
 
 
 def pairwise_dynamic_time_warping_distances(
@@ -174,16 +207,3 @@ def pairwise_functional_distances(
         n_jobs=n_jobs,
         progress=progress,
     )
-
-
-def _empty_matrix(rows: int, columns: int | None, condensed: bool) -> Floats:
-    if condensed and columns is not None:
-        raise ValueError("only the distances within one set can be condensed; leave out b")
-    triangle = rows * (rows - 1) // 2
-    shape = (triangle,) if condensed else (rows, columns or rows)
-    way_out = "Compute it in blocks of rows, as in pairwise_distances(curves[:1000], curves)."
-    if columns is None and not condensed:
-        way_out += f" With condensed=True it needs {byte_size(8 * triangle)}."
-    kind = "condensed distance matrix" if condensed else "distance matrix"
-    require_memory(8 * math.prod(shape), f"a {rows:,} x {columns or rows:,} {kind}", way_out)
-    return np.empty(shape)

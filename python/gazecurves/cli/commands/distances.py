@@ -1,7 +1,8 @@
 """``gazecurves distances``: from a study's file to a matrix on disk."""
 
 import json
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
 @click.option("--normalize", is_flag=True, help="Divide symmetric2 by the two curves' lengths.")
 @click.option("--rate", type=float, metavar="HZ", help="Resample onto one grid first, as L2 needs.")
 @click.option("--condensed", is_flag=True, help="Write the upper triangle, in SciPy's order.")
+@click.option("--dtype", type=click.Choice(["float64", "float32"]), default="float64", show_default=True)
 @run_options
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
 @click.option(
     "--output",
     "-o",
@@ -49,6 +52,8 @@ def distances(
     normalize: bool,
     rate: float | None,
     condensed: bool,
+    dtype: str,
+    scheduler: str | None,
     missing: "Missing",
     n_jobs: int | None,
     progress: bool | None,
@@ -59,11 +64,11 @@ def distances(
     """Compute the distances among all curves in FILE, which has a row for each sample.
 
     With -o d.npy, the matrix's rows are described in d.curves.csv, in order of first appearance,
-    and d.job.json records how it was made.
+    and d.job.json records how it was made. After an interruption, run the same command again: it
+    goes on from the finished part, which is in d.npy.partial.
     """
     import hashlib
 
-    import numpy as np
     import pandas as pd
 
     from ... import pairwise_distances, read_table, resample
@@ -80,6 +85,7 @@ def distances(
         "step_pattern": step_pattern,
         "normalize": normalize,
         "condensed": condensed,
+        "dtype": dtype,
         "missing": missing,
     }
     recorded = read_table(**table)
@@ -92,23 +98,38 @@ def distances(
         file_sha256=digest,
         missing_samples=curves.missing_counts.sum(),
     )
-    job = json.dumps(provenance, indent=2).encode()
+    job = json.dumps(provenance, indent=2)
 
-    is_rerun = job_file.is_file() and job_file.read_bytes() == job
     for path in (output, labels_file, job_file):
         if path.exists() and path.samefile(table["path"]):
             raise click.ClickException(f"{path} is the input; choose another --output")
+    # The matrix carries its own record, which the library checks.
+    is_rerun = job_file.is_file() and job_file.read_bytes() == job.encode()
+    for path in (job_file, labels_file):
         if path.exists() and not (overwrite or is_rerun):
             raise click.ClickException(f"{path} is from another job; --overwrite replaces it")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(output.parent, os.W_OK):
-        raise click.ClickException(f"cannot write to {output.parent}")
 
-    matrix = pairwise_distances(curves, **options, n_jobs=n_jobs, progress=progress)
+    with _client(scheduler) as executor:
+        run = {"executor": executor, "n_jobs": n_jobs, "progress": progress}
+        pairwise_distances(curves, **options, **run, out=output, overwrite=overwrite)
+    # In this order, a crash between the two leaves files that the next run knows as its own.
+    with replacing(job_file) as new_job:
+        new_job.write_bytes(job.encode())
     counts = pd.DataFrame({"n_samples": curves.sample_counts, "n_missing": curves.missing_counts})
-    with replacing(output) as new_matrix, replacing(job_file) as new_job:
-        np.save(new_matrix, matrix)
-        new_job.write_bytes(job)
-        write_csv(with_metadata(counts, curves.metadata), labels_file)
+    write_csv(with_metadata(counts, curves.metadata), labels_file)
     shape = f"{len(curves):,} x {len(curves):,}{', condensed' if condensed else ''}"
     click.echo(f"Wrote {output} ({shape}), {labels_file} and {job_file}")
+
+
+@contextmanager
+def _client(scheduler: str | None) -> Iterator[object]:
+    if scheduler is None:
+        yield None
+        return
+    from ...core.checks import installed
+
+    installed("distributed", "jobs on a Dask cluster")
+    from distributed import Client
+
+    with Client(scheduler, set_as_default=False) as client:
+        yield client

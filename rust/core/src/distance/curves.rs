@@ -48,7 +48,7 @@ impl<'a> Curves<'a> {
         Ok(Self { points, offsets })
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.offsets.len() - 1
     }
 
@@ -56,7 +56,7 @@ impl<'a> Curves<'a> {
         self.points.dims
     }
 
-    pub(super) fn get(&self, index: usize) -> Curve<'a> {
+    pub fn get(&self, index: usize) -> Curve<'a> {
         let (start, stop, dims) = (self.offsets[index], self.offsets[index + 1], self.dims());
         Curve {
             values: &self.points.values[start * dims..stop * dims],

@@ -1,19 +1,17 @@
 //! DTW and Fréchet matrices: sorts the curves by length, and shares their pairs among threads,
 //! lanes and the two sweeps.
 
-use std::marker::PhantomData;
-
-use pulp::{Simd, WithSimd};
+use pulp::Simd;
 
 use super::matrix::Matrix;
-use super::rule::{Frechet, Rule, Space, Symmetric1, Symmetric2};
+use super::rule::{Kernel, Rule, Space, dispatch};
 use super::{Curve, Curves, Pairs, diagonals, lanes};
 use crate::error::require;
 use crate::{Job, Result};
 
 /// A task takes partners in multiples of the widest vector, until it has about this many cells.
 const CELLS_PER_TASK: usize = 1_000_000;
-const WIDEST_VECTOR: usize = 4;
+pub(super) const WIDEST_VECTOR: usize = 4;
 /// Shorter anti-diagonals spend their time on set-up.
 const SHORTEST_USEFUL_DIAGONAL: usize = 24;
 
@@ -61,16 +59,39 @@ impl<'a> Elastic<'a> {
         )
     }
 
-    pub(super) fn finish(&self, total: f64, a: Curve, b: Curve) -> f64 {
+    /// Checks every pair of two lists that go from longest to shortest.
+    pub(super) fn check_all(&self, rows: &[Entry], columns: &[Entry]) -> Result<()> {
+        for (a, b) in [(rows, columns), (columns, rows)] {
+            if let (Some(longest), Some(shortest)) = (a.first(), b.last()) {
+                self.check(longest.1, shortest.1)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// About the cells in the tables of all pairs, which `within` one list are half as many.
+    pub(super) fn cells(&self, shared: &[Entry], partners: &[Entry], within: bool) -> u64 {
+        let mut rows: usize = partners.iter().map(|entry| entry.1.len).sum();
+        let cells = shared.iter().map(|(_, curve)| {
+            if within {
+                rows -= curve.len;
+            }
+            rows as f64 * self.band_width(curve.len) as f64
+        });
+        cells.sum::<f64>() as u64
+    }
+
+    /// What a table's total is divided by, to give the distance.
+    pub(super) fn divisor(&self, a: Curve, b: Curve) -> f64 {
         match self.metric {
-            Metric::Symmetric2Normalized => total / (a.len + b.len) as f64,
-            _ => total,
+            Metric::Symmetric2Normalized => (a.len + b.len) as f64,
+            _ => 1.0,
         }
     }
 }
 
 /// A curve and its place in the matrix.
-type Entry<'a> = (usize, Curve<'a>);
+pub(super) type Entry<'a> = (usize, Curve<'a>);
 
 /// A matrix of elastic distances, planned. An empty curve gets NaN throughout.
 pub struct ElasticMatrix<'a> {
@@ -92,11 +113,7 @@ impl<'a> ElasticMatrix<'a> {
         if transposed {
             (shared, partners) = (partners, shared);
         }
-        for (a, b) in [(&shared, &partners), (&partners, &shared)] {
-            if let (Some(longest), Some(shortest)) = (a.first(), b.last()) {
-                elastic.check(longest.1, shortest.1)?;
-            }
-        }
+        elastic.check_all(&shared, &partners)?;
         Ok(Self {
             elastic,
             pairs,
@@ -108,14 +125,8 @@ impl<'a> ElasticMatrix<'a> {
 
     /// About the number of cells in all tables.
     pub fn work(&self) -> u64 {
-        let mut rows: usize = self.partners.iter().map(|entry| entry.1.len).sum();
-        let cells = self.shared.iter().map(|(_, curve)| {
-            if !self.pairs.is_cross() {
-                rows -= curve.len;
-            }
-            rows as f64 * self.elastic.band_width(curve.len) as f64
-        });
-        cells.sum::<f64>() as u64
+        self.elastic
+            .cells(&self.shared, &self.partners, !self.pairs.is_cross())
     }
 
     pub fn fill(&self, out: &mut [f64], job: &Job) -> Result<()> {
@@ -137,11 +148,7 @@ impl<'a> ElasticMatrix<'a> {
                     matrix: &matrix,
                     job,
                 };
-                match self.elastic.metric {
-                    Metric::Symmetric1 => task.run::<Symmetric1>(),
-                    Metric::Symmetric2 | Metric::Symmetric2Normalized => task.run::<Symmetric2>(),
-                    Metric::Frechet => task.run::<Frechet>(),
-                }
+                dispatch(task, self.elastic, job.arch)
             })
         })
     }
@@ -162,7 +169,7 @@ impl<'a> ElasticMatrix<'a> {
     }
 }
 
-fn longest_first(curves: Curves) -> Vec<Entry> {
+pub(super) fn longest_first(curves: Curves) -> Vec<Entry> {
     let all = (0..curves.count()).map(|index| (index, curves.get(index)));
     let mut entries: Vec<_> = all.filter(|entry| entry.1.len > 0).collect();
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.1.len));
@@ -180,15 +187,6 @@ struct Task<'a> {
 }
 
 impl Task<'_> {
-    fn run<R: Rule>(self) -> Result<()> {
-        let arch = self.job.arch;
-        match self.plan.elastic.weights {
-            [1.0] => arch.dispatch(Kernel::<R, 1>(self, PhantomData)),
-            [1.0, 1.0] => arch.dispatch(Kernel::<R, 2>(self, PhantomData)),
-            _ => arch.dispatch(Kernel::<R, 0>(self, PhantomData)),
-        }
-    }
-
     /// Whether so many lanes would idle that one pair at a time is quicker.
     fn prefers_diagonals(&self, group: &[Curve], lanes: usize) -> bool {
         let longest = group[0].len;
@@ -198,12 +196,7 @@ impl Task<'_> {
     }
 
     fn store<R: Rule>(&self, (index, partner): Entry, last_cell: f64) {
-        let total = if R::SQUARED {
-            last_cell.sqrt()
-        } else {
-            last_cell
-        };
-        let distance = self.plan.elastic.finish(total, self.shared.1, partner);
+        let distance = R::total(last_cell) / self.plan.elastic.divisor(self.shared.1, partner);
         if self.plan.transposed {
             self.matrix.set(index, self.shared.0, distance);
         } else {
@@ -212,34 +205,29 @@ impl Task<'_> {
     }
 }
 
-struct Kernel<'a, R, const PLAIN: usize>(Task<'a>, PhantomData<R>);
-
-impl<R: Rule, const PLAIN: usize> WithSimd for Kernel<'_, R, PLAIN> {
-    type Output = Result<()>;
-
+impl Kernel for Task<'_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
-        let task = self.0;
-        let Elastic {
-            weights, radius, ..
-        } = task.plan.elastic;
-        let (space, shared) = (Space::<PLAIN>(weights), task.shared.1);
-        let meter = &mut task.job.meter();
+    fn run<S: Simd, R: Rule, const PLAIN: usize>(self, simd: S, space: Space<PLAIN>) -> Result<()> {
+        let (shared, radius) = (self.shared.1, self.plan.elastic.radius);
+        let meter = &mut self.job.meter();
         let mut group = Vec::with_capacity(S::F64_LANES);
-        for entries in task.partners.chunks(S::F64_LANES) {
+        for entries in self.partners.chunks(S::F64_LANES) {
             group.clear();
             group.extend(entries.iter().map(|entry| entry.1));
-            if task.prefers_diagonals(&group, S::F64_LANES) {
+            if self.prefers_diagonals(&group, S::F64_LANES) {
                 for &entry in entries {
                     let last = diagonals::sweep::<S, R, PLAIN>(
                         simd, space, entry.1, shared, radius, meter,
                     )?;
-                    task.store::<R>(entry, last);
+                    self.store::<R>(entry, last);
                 }
             } else {
-                let last = lanes::sweep::<S, R, PLAIN>(simd, space, shared, &group, radius, meter)?;
+                let last =
+                    lanes::sweep::<S, R, PLAIN>(simd, space, shared, &group, radius, |strip| {
+                        meter.tick(strip.cells).map(|()| true)
+                    })?;
                 for (&entry, &last) in entries.iter().zip(crate::simd::lanes::<S>(&last)) {
-                    task.store::<R>(entry, last);
+                    self.store::<R>(entry, last);
                 }
             }
         }

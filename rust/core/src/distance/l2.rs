@@ -7,7 +7,9 @@ use pulp::{Simd, WithSimd};
 
 use super::Pairs;
 use super::matrix::Matrix;
+use super::shortlist::{Neighbor, Shortlists};
 use crate::error::require;
+use crate::memory::filled;
 use crate::simd::{lanes, load};
 use crate::{Job, Result};
 
@@ -19,6 +21,8 @@ const BLOCK_COLUMNS: usize = 2;
 /// A task's rows stay in the second cache while the columns stream past them.
 const VALUES_PER_TILE: usize = 24_000;
 const TERMS_PER_WORK: usize = 8;
+/// The rows that a search for neighbours holds at once, on each thread.
+const SEARCHED_ROWS: usize = 32;
 
 /// A matrix of L2 distances, planned. Each set is its rows end to end.
 ///
@@ -71,6 +75,28 @@ impl<'a> L2Matrix<'a> {
             };
             job.arch.dispatch(tile)
         })
+    }
+
+    /// The `k` nearest columns of each row, from a few rows of the matrix at a time.
+    pub fn neighbors(&self, k: usize, job: &Job) -> Result<Vec<Neighbor>> {
+        let (rows, columns) = self.pairs.rows_and_columns();
+        let shortlists = Shortlists::new(self.count(rows), k)?;
+        job.for_each(self.count(rows).div_ceil(SEARCHED_ROWS), |index| {
+            let (first, width) = (index * SEARCHED_ROWS, self.weights.len());
+            let part = &rows[first * width..rows.len().min((first + SEARCHED_ROWS) * width)];
+            let mut distances = filled(0.0, self.count(part) * self.count(columns))?;
+            let pairs = Pairs::Cross(part, columns);
+            Self { pairs, ..*self }.fill(&mut distances, job)?;
+            for (row, distances) in (first..).zip(distances.chunks(self.count(columns).max(1))) {
+                for (column, &distance) in distances.iter().enumerate() {
+                    if self.pairs.is_cross() || row != column {
+                        shortlists.offer(row, column, distance);
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        shortlists.into_table()
     }
 
     fn count(&self, set: &[f64]) -> usize {

@@ -10,15 +10,24 @@ use pulp::Simd;
 use super::Curve;
 use super::rule::{Rule, Space};
 use crate::Result;
-use crate::job::Meter;
 use crate::memory::filled;
 use crate::simd::{lanes, lanes_mut};
 
 /// Rows swept together. Their chains of dependent cells overlap in the pipeline.
 const ROWS: usize = 4;
 
+/// A strip of rows, once swept.
+pub struct Finished<'a, S: Simd> {
+    pub cells: usize,
+    pub next_row: usize,
+    /// The band of its last row, which every path to a later row crosses.
+    pub bottom: &'a [S::f64s],
+}
+
 /// The last cell of the table of `shared` and each of `others`, which fill at most one vector.
 /// No curve is empty, and `radius` connects the ends of every pair.
+///
+/// `goes_on` sees each finished strip. If it says no, the unfinished pairs get infinity.
 #[inline(always)]
 pub fn sweep<S: Simd, R: Rule, const PLAIN: usize>(
     simd: S,
@@ -26,13 +35,13 @@ pub fn sweep<S: Simd, R: Rule, const PLAIN: usize>(
     shared: Curve,
     others: &[Curve],
     radius: usize,
-    meter: &mut Meter,
+    mut goes_on: impl FnMut(Finished<S>) -> Result<bool>,
 ) -> Result<S::f64s> {
     let (infinity, zero) = (simd.splat_f64s(f64::INFINITY), simd.splat_f64s(0.0));
     let dims = space.dims();
     let mut above = filled(infinity, shared.len)?;
     let mut points = filled(zero, ROWS * dims)?;
-    let mut last_cells = zero;
+    let mut last_cells = infinity;
 
     let longest = others.iter().map(|other| other.len).max().unwrap_or(0);
     for top in (0..longest).step_by(ROWS) {
@@ -76,7 +85,14 @@ pub fn sweep<S: Simd, R: Rule, const PLAIN: usize>(
                     lanes::<S>(&ends[other.len - 1 - top])[lane];
             }
         }
-        meter.tick((stop - start) * ROWS.min(longest - top) * others.len())?;
+        let finished = Finished {
+            cells: (stop - start) * ROWS.min(longest - top) * others.len(),
+            next_row: top + ROWS,
+            bottom: &above[start..stop],
+        };
+        if !goes_on(finished)? {
+            break;
+        }
     }
     Ok(last_cells)
 }

@@ -1,13 +1,16 @@
 //! Distances between curves: DTW and discrete Fréchet (the elastic ones), and weighted L2.
 
+mod bounds;
 mod curves;
 mod diagonals;
 mod elastic;
 mod l2;
 mod lanes;
 mod matrix;
+mod neighbors;
 mod path;
 mod rule;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 
@@ -15,4 +18,6 @@ pub use curves::{Curve, Curves};
 pub use elastic::{Elastic, ElasticMatrix, Metric};
 pub use l2::L2Matrix;
 pub use matrix::Pairs;
+pub use neighbors::NeighborSearch;
 pub use path::{Alignment, PathSearch};
+pub use shortlist::Neighbor;

@@ -3,11 +3,30 @@
 //! Every sweep starts from a cost of 0 diagonally before the first cell and infinity elsewhere
 //! outside the table, so borders need no rules of their own.
 
-use pulp::Simd;
+use std::marker::PhantomData;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::{Elastic, Metric};
+use crate::Result;
 
 pub trait Rule {
     /// Whether cells hold squared distances, whose root is taken once at the end.
     const SQUARED: bool = false;
+    /// Whether a path pays once for each row and once more for each column.
+    const PAYS_BOTH_WAYS: bool = false;
+
+    /// The value of a path from those of two parts.
+    #[inline(always)]
+    fn join<S: Simd>(simd: S, a: S::f64s, b: S::f64s) -> S::f64s {
+        simd.add_f64s(a, b)
+    }
+
+    /// The distance, before any normalising, of a table that ends in `cell`.
+    #[inline(always)]
+    fn total(cell: f64) -> f64 {
+        if Self::SQUARED { cell.sqrt() } else { cell }
+    }
 
     #[inline(always)]
     fn cost_of<S: Simd>(simd: S, square: S::f64s) -> S::f64s {
@@ -33,6 +52,8 @@ impl Rule for Symmetric1 {
 }
 
 impl Rule for Symmetric2 {
+    const PAYS_BOTH_WAYS: bool = true;
+
     #[inline(always)]
     fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s {
         let twice = simd.add_f64s(cost, cost);
@@ -44,8 +65,48 @@ impl Rule for Frechet {
     const SQUARED: bool = true;
 
     #[inline(always)]
+    fn join<S: Simd>(simd: S, a: S::f64s, b: S::f64s) -> S::f64s {
+        simd.max_f64s(a, b)
+    }
+
+    #[inline(always)]
     fn cell<S: Simd>(simd: S, cost: S::f64s, diagonal: S::f64s, side: S::f64s) -> S::f64s {
         simd.max_f64s(cost, simd.min_f64s(diagonal, side))
+    }
+}
+
+/// Work that is compiled for each rule and for each kind of [`Space`].
+pub trait Kernel {
+    fn run<S: Simd, R: Rule, const PLAIN: usize>(self, simd: S, space: Space<PLAIN>) -> Result<()>;
+}
+
+/// Runs the form of `kernel` that fits `elastic` and the instruction set.
+pub fn dispatch(kernel: impl Kernel, elastic: Elastic, arch: Arch) -> Result<()> {
+    fn under<R: Rule>(kernel: impl Kernel, weights: &[f64], arch: Arch) -> Result<()> {
+        let rule = PhantomData::<R>;
+        match weights {
+            [1.0] => arch.dispatch(Form(kernel, Space::<1>(weights), rule)),
+            [1.0, 1.0] => arch.dispatch(Form(kernel, Space::<2>(weights), rule)),
+            _ => arch.dispatch(Form(kernel, Space::<0>(weights), rule)),
+        }
+    }
+    match elastic.metric {
+        Metric::Symmetric1 => under::<Symmetric1>(kernel, elastic.weights, arch),
+        Metric::Symmetric2 | Metric::Symmetric2Normalized => {
+            under::<Symmetric2>(kernel, elastic.weights, arch)
+        }
+        Metric::Frechet => under::<Frechet>(kernel, elastic.weights, arch),
+    }
+}
+
+struct Form<'a, K, R, const PLAIN: usize>(K, Space<'a, PLAIN>, PhantomData<R>);
+
+impl<K: Kernel, R: Rule, const PLAIN: usize> WithSimd for Form<'_, K, R, PLAIN> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        self.0.run::<S, R, PLAIN>(simd, self.1)
     }
 }
 

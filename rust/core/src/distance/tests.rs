@@ -33,7 +33,7 @@ fn full_table(elastic: Elastic, a: Curve, b: Curve) -> f64 {
             };
         }
     }
-    elastic.finish(table[a.len][b.len], a, b)
+    table[a.len][b.len] / elastic.divisor(a, b)
 }
 
 #[test]
@@ -66,8 +66,49 @@ fn elastic_distances_equal_the_full_table() {
             }
             let search = PathSearch::new(elastic, curves.get(0), curves.get(1)).unwrap();
             let total = search.run(&job).unwrap().total;
-            let distance = elastic.finish(total, curves.get(0), curves.get(1));
+            let distance = total / elastic.divisor(curves.get(0), curves.get(1));
             assert_eq!(distance, expected[1], "case {case}");
+        }
+    }
+}
+
+#[test]
+fn neighbors_are_the_least_of_the_matrix() {
+    let mut rng = Rng::with_seed(3);
+    for case in 0..320 {
+        let weights = WEIGHTS[case / 4 % 4];
+        let (count, shortest, spread) = (rng.usize(30..50), rng.usize(1..24), rng.usize(0..6));
+        let radius = rng.bool().then(|| spread + rng.usize(0..3));
+        let elastic = Elastic::new(METRICS[case % 4], weights, radius);
+        let (mut offsets, mut values) = (vec![0], vec![]);
+        for i in 0..count {
+            let len = shortest + rng.usize(0..=spread);
+            offsets.push(offsets[i] + len);
+            // Levels with rare steps give tight bounds and many ties.
+            let mut level = f64::from(rng.u8(0..6));
+            for _ in 0..len {
+                level += f64::from(rng.u8(0..16) / 15);
+                values.extend(weights.iter().map(|_| 0.1 * level));
+            }
+        }
+        let points = Curve::new(&values, weights.len()).unwrap();
+        let (curves, k) = (Curves::new(points, &offsets).unwrap(), rng.usize(1..6));
+
+        for pairs in [Pairs::Square(curves), Pairs::Cross(curves, curves)] {
+            let mut matrix = vec![0.0; count * count];
+            let plan = ElasticMatrix::new(elastic, pairs).unwrap();
+            plan.fill(&mut matrix, &jobs()[1]).unwrap();
+            let least = matrix.chunks(count).enumerate().flat_map(|(query, row)| {
+                let mut others: Vec<_> = row.iter().copied().zip(0..).collect();
+                others.retain(|other| pairs.is_cross() || other.1 != query as i64);
+                others.sort_by(|a, b| a.partial_cmp(b).unwrap());
+                others.into_iter().take(k)
+            });
+            let expected: Vec<_> = least.collect();
+            for job in jobs() {
+                let search = NeighborSearch::new(elastic, pairs, k).unwrap();
+                assert_eq!(search.run(&job).unwrap(), expected, "case {case}");
+            }
         }
     }
 }

@@ -1,0 +1,1 @@
+"""Matrices computed tile by tile: on disk, resumable, and on other machines."""
