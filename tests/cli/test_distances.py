@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import gazecurves as gc
+from gazecurves.distance.jobs.layout import Layout
+from gazecurves.distance.jobs.store import TileWriter
 from support.commands import gazecurves
 
 JOB = "distances study.csv --curve participant,trial --time time --time-unit ms --dimensions x,y"
@@ -51,6 +54,32 @@ def test_only_the_same_job_replaces_a_result_unasked():
     assert_array_equal(np.load("d.npy"), first)
     gazecurves(f"{line} --metric frechet --overwrite")
     assert np.load("d.npy").max() < first.max()
+
+
+def test_an_interrupted_command_goes_on_and_shows_the_time_left(study, monkeypatch):
+    line, write = f"{JOB} --missing omit --dtype float32 --progress -o d.npy", TileWriter.write
+
+    def interrupted(*given):
+        write(*given)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Layout, "tile_side", lambda *_: 16)
+    monkeypatch.setattr(TileWriter, "write", interrupted)
+    assert gazecurves(line).exit_code == 1
+    assert sorted(path.name for path in Path().iterdir()) == ["d.npy.partial", "study.csv"]
+    assert "--overwrite" in gazecurves(f"{line} --metric frechet").stderr
+    monkeypatch.setattr(TileWriter, "write", write)
+    assert re.search("last 2 of 3 tiles.* left", gazecurves(line).stderr)
+    expected = gc.pairwise_distances(study, missing="omit").astype("float32")
+    assert_array_equal(np.load("d.npy"), expected, strict=True)
+
+
+def test_labels_lost_in_a_crash_are_written_by_the_next_run():
+    line = f"{JOB} --missing omit -o d.npy"
+    gazecurves(line)
+    for name in ("d.curves.csv", "d.job.json"):
+        Path(name).unlink()
+    assert (gazecurves(line).exit_code, Path("d.curves.csv").exists()) == (0, True)
 
 
 def test_the_input_is_never_replaced():

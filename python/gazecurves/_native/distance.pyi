@@ -16,7 +16,13 @@ def elastic_matrix(
     runner: Runner,
 ) -> None: ...
 def elastic_neighbors(
-    a: _Packed, b: _Packed | None, rule: str, weights: Floats, radius: int | None, k: int, runner: Runner
+    a: _Packed,
+    b: _Packed | None,
+    rule: str,
+    weights: Floats,
+    radius: int | None,
+    k: int,
+    runner: Runner,
 ) -> tuple[Floats, Integers]: ...
 def elastic_paths(
     a: Floats, b: _Packed, rule: str, weights: Floats, radius: int | None, runner: Runner

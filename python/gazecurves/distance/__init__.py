@@ -1,4 +1,4 @@
-"""Distances between curves: DTW, discrete Fréchet and L2."""
+"""Distances between curves (DTW, discrete Fréchet and L2), and analyses of them."""
 
 import lazy_loader
 

@@ -1,3 +1,15 @@
+from .analysis.barycenter import DTWBarycenterResult as DTWBarycenterResult
+from .analysis.barycenter import dtw_barycenter as dtw_barycenter
+from .analysis.clusters import TrajectoryClusterResult as TrajectoryClusterResult
+from .analysis.clusters import cluster_trajectories as cluster_trajectories
+from .analysis.neighbors import NearestNeighborsResult as NearestNeighborsResult
+from .analysis.neighbors import nearest_neighbors as nearest_neighbors
+from .analysis.permanova import DistancePermutationResult as DistancePermutationResult
+from .analysis.permanova import distance_permutation_test as distance_permutation_test
+from .analysis.plots import plot_cluster_paths as plot_cluster_paths
+from .analysis.plots import plot_silhouettes as plot_silhouettes
+from .analysis.scaling import DistanceEmbeddingResult as DistanceEmbeddingResult
+from .analysis.scaling import embed_distances as embed_distances
 from .pairs import DiscreteFrechetResult as DiscreteFrechetResult
 from .pairs import DynamicTimeWarpingResult as DynamicTimeWarpingResult
 from .pairs import discrete_frechet_distance as discrete_frechet_distance

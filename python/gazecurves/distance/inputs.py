@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core import checks
 from ..core.arrays import Flags, Floats, Integers, sample_array
 from ..core.messages import counted, listing
+from ..core.provenance import Provenance
 from ..core.sets import AnySet, require_same_units
 
 Curves = AnySet | Sequence[ArrayLike] | NDArray[Any]
@@ -27,6 +28,21 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(map(str, self.labels))
+
+    @property
+    def provenance(self) -> Provenance:
+        return self.source.provenance if self.source else Provenance.of()
+
+    @property
+    def dimension_names(self) -> tuple[str, ...]:
+        """Those of a whole set, or else the column positions."""
+        if self.source:
+            return self.source.dimension_names
+        return tuple(map(str, range(self.points.shape[1])))
 
     @property
     def lengths(self) -> Integers:
@@ -62,22 +78,25 @@ def count_curves(curves: object, name: str) -> int:
     return len(curves)
 
 
-def gather(a: Curves, b: Curves | None, dimensions: Dimensions) -> tuple[Batch, Batch | None]:
+def gather(
+    a: Curves, b: Curves | None, dimensions: Dimensions, *, names: tuple[str, str] = ("a", "b")
+) -> tuple[Batch, Batch | None]:
     """The rows of a matrix and, if it has others, its columns, in the same dimensions."""
+    first, second = names
     if b is None:
-        return _batch(a, "a", dimensions), None
+        return _batch(a, first, dimensions), None
     if isinstance(a, AnySet) and isinstance(b, AnySet):
         require_same_units("coordinate_system", b.coordinate_system, a.coordinate_system)
         if dimensions is None and set(a.dimension_names) != set(b.dimension_names):
             raise ValueError(
-                f"a has the dimensions {listing(a.dimension_names)} and b has "
+                f"{first} has the dimensions {listing(a.dimension_names)} and {second} has "
                 f"{listing(b.dimension_names)}; name those to compare with dimensions="
             )
         dimensions = a.dimension_names if dimensions is None else dimensions
-    rows, columns = _batch(a, "a", dimensions), _batch(b, "b", dimensions)
+    rows, columns = _batch(a, first, dimensions), _batch(b, second, dimensions)
     if rows.points.shape[1] != columns.points.shape[1]:
         raise ValueError(
-            f"a has {counted(rows.points.shape[1], 'dimension')} and b has "
+            f"{first} has {counted(rows.points.shape[1], 'dimension')} and {second} has "
             f"{columns.points.shape[1]}; a curve is an array of shape (samples, dimensions)"
         )
     return rows, columns

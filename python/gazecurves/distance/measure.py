@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core import checks
 from ..core.arrays import Floats, finite_array
 from ..core.grids import functional_trapezoid_weights, same_grid, time_grid
+from ..core.memory import require_memory
 from ..core.messages import counted, listing, warn
 from ..core.runner import Runner
 from ..core.sets import on_common_grid, require_same_units
@@ -111,6 +112,14 @@ class Measure:
         if self.window_radius is not None:
             _check_band(kept[0], kept[-1], self.window_radius)
         return kept
+
+    def require_room_for_paths(self, rows: int, columns: int, at_once: int = 1) -> None:
+        width = columns if self.radius is None else min(columns, 2 * self.radius + 1)
+        require_memory(
+            rows * width * at_once,
+            f"the path between {rows:,} and {columns:,} samples",
+            "The distance alone needs almost none; for DTW a window_radius also helps.",
+        )
 
     def plan(self, rows: Batch, columns: Batch | None) -> Plan:
         """What the kernels need for these curves, once they have passed every check."""

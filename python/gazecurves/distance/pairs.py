@@ -12,8 +12,6 @@ from .._native import distance as kernels
 from ..core import checks
 from ..core.arrays import Floats, Integers
 from ..core.checks import Missing
-from ..core.memory import require_memory
-from ..core.provenance import Provenance
 from ..core.result import Result
 from ..core.runner import Runner
 from ..core.sets import AnySet
@@ -121,8 +119,7 @@ class DynamicTimeWarpingResult(Alignment):
     @property
     def step_weights(self) -> Floats:
         """2 for the first cell and each diagonal step of symmetric2, else 1."""
-        diagonal = np.diff(self.path, axis=0, prepend=-1).all(axis=1)
-        return np.where(diagonal & (self.step_pattern == "symmetric2"), 2.0, 1.0)
+        return step_weights(self.path, self.step_pattern)
 
     @property
     def weighted_local_costs(self) -> Floats:
@@ -312,6 +309,12 @@ def dynamic_time_warping_distance(
     )
 
 
+def step_weights(paths: Integers, step_pattern: str) -> Floats:
+    """The weight of each matched pair in the cost, along one path or several end to end."""
+    doubled = np.diff(paths, axis=0, prepend=-1).all(axis=1) | ~paths.any(axis=1)
+    return np.where(doubled & (step_pattern == "symmetric2"), 2.0, 1.0)
+
+
 def _distance(a: Curve, b: Curve, measure: Measure) -> float:
     out = np.empty((1, 1))
     measure.fill(out, *gather_pair(a, b), Runner(METRICS[measure.metric], n_jobs=1))
@@ -326,20 +329,15 @@ def _alignment(a: Curve, b: Curve, measure: Measure, operation: str) -> dict[str
     first, second = (side.points for side in kept)
     if not (len(first) and len(second)):
         raise ValueError(f"{'b' if len(first) else 'a'} has no observed sample, so no path exists")
-    width = len(second) if measure.radius is None else min(len(second), 2 * measure.radius + 1)
-    require_memory(
-        len(first) * width,
-        f"the path between {len(first):,} and {len(second):,} samples",
-        "The distance alone needs almost none; for DTW a window_radius also helps.",
-    )
+    measure.require_room_for_paths(len(first), len(second))
     with Runner(METRICS[measure.metric], n_jobs=1) as runner:
         [(total, steps)] = kernels.elastic_paths(
             first, kept[1].packed(), measure.rule, weights, measure.radius, runner
         )
 
     i, j = steps.reshape(-1, 2).T
-    source = given[0].source or given[1].source
-    provenance = (source.provenance if source else Provenance.of()).then(
+    described = given[0] if given[0].source else given[1]
+    provenance = described.provenance.then(
         operation,
         measure.parameters(),
         curves=[side.labels[0] for side in given],
@@ -353,9 +351,7 @@ def _alignment(a: Curve, b: Curve, measure: Measure, operation: str) -> dict[str
         "local_distances": np.sqrt((weights * (first[i] - second[j]) ** 2).sum(axis=1)),
         "points_a": given[0].points.copy(),
         "points_b": given[1].points.copy(),
-        "dimension_names": source.dimension_names
-        if source
-        else tuple(map(str, range(len(weights)))),
+        "dimension_names": described.dimension_names,
         "provenance": provenance,
     }
     return fields | {"raw_distance": total} if measure.metric == "dtw" else fields

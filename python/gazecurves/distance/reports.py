@@ -1,6 +1,6 @@
 """Methods paragraphs for distances."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 from ..core.messages import counted
@@ -45,12 +45,11 @@ def sensitivity_report(result: TrajectoryDistanceSensitivityResult) -> str:
     step, table = result.provenance.last_step, result.comparison_table
     specifications = step["parameters"]["specifications"].values()
     rho, jaccard = table["spearman_rank_correlation"], table["mean_top_k_neighbor_jaccard"]
-    empty = step["empty_curves"]
     return (
         f"We compared {result.n_specifications} distances among {result.n_curves:,} curves in "
         f"{', '.join(result.dimensions)}: {'; '.join(map(describe_distance, specifications))}."
-        + _omitted(step["omitted_samples"])
-        + (f" We left out {counted(len(empty), 'curve')} without any sample." if empty else "")
+        + omitted(step["omitted_samples"])
+        + left_out(step["empty_curves"])
         + f" Spearman correlations between the distances were at least {rho.min():.2f}, and the "
         f"mean Jaccard overlap of each curve's {counted(result.neighbor_k, 'nearest neighbour')} "
         f"was at least {jaccard.min():.2f}."
@@ -63,9 +62,13 @@ def _comparison(result: Alignment) -> str:
     step = result.provenance.last_step
     return (
         f"We compared two curves of {result.n_points_a:,} and {result.n_points_b:,} samples by "
-        f"{describe_distance(step['parameters'])}.{_omitted(sum(step['omitted_samples']))}"
+        f"{describe_distance(step['parameters'])}.{omitted(sum(step['omitted_samples']))}"
     )
 
 
-def _omitted(n_samples: int) -> str:
+def omitted(n_samples: int) -> str:
     return f" We omitted {counted(n_samples, 'missing sample')}." if n_samples else ""
+
+
+def left_out(empty: Sized) -> str:
+    return f" We left out {counted(len(empty), 'curve')} without any sample." if empty else ""

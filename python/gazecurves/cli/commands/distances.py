@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 @click.option("--normalize", is_flag=True, help="Divide symmetric2 by the two curves' lengths.")
 @click.option("--rate", type=float, metavar="HZ", help="Resample onto one grid first, as L2 needs.")
 @click.option("--condensed", is_flag=True, help="Write the upper triangle, in SciPy's order.")
-@click.option("--dtype", type=click.Choice(["float64", "float32"]), default="float64", show_default=True)
+@click.option(
+    "--dtype", type=click.Choice(["float64", "float32"]), default="float64", show_default=True
+)
 @run_options
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
 @click.option(
@@ -110,7 +112,7 @@ def distances(
             raise click.ClickException(f"{path} is from another job; --overwrite replaces it")
 
     with _client(scheduler) as executor:
-        run = {"executor": executor, "n_jobs": n_jobs, "progress": progress}
+        run: dict[str, Any] = {"executor": executor, "n_jobs": n_jobs, "progress": progress}
         pairwise_distances(curves, **options, **run, out=output, overwrite=overwrite)
     # In this order, a crash between the two leaves files that the next run knows as its own.
     with replacing(job_file) as new_job:

@@ -64,7 +64,9 @@ class Layout:
         """Sentences for a message that says that the matrix does not fit."""
         text = ""
         if self.columns is None and not self.condensed:
-            text += f" With condensed=True it needs {byte_size(self.dtype.itemsize * self.n_pairs)}."
+            text += (
+                f" With condensed=True it needs {byte_size(self.dtype.itemsize * self.n_pairs)}."
+            )
         return text + (" dtype='float32' halves it." if self.dtype == np.float64 else "")
 
     def empty(self) -> NDArray[Any]:

@@ -96,7 +96,9 @@ class MatrixFile:
         """Whether `path` holds this job's matrix. Another job's raises, unless it may be lost."""
         record = self._own_record(self.path, "is from another job")
         if record is not None and not record.done.all() and not self._overwrite:
-            raise FileExistsError(f"{self.path} is unfinished; rename it to {self.partial} to go on")
+            raise FileExistsError(
+                f"{self.path} is unfinished; rename it to {self.partial} to go on"
+            )
         return record is not None and bool(record.done.all())
 
     @contextmanager

@@ -1,0 +1,1 @@
+"""What distances lead to: neighbours, clusters, maps, average paths and tests."""

@@ -1,0 +1,226 @@
+"""Groups of similar curves, from their distances."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.cluster.hierarchy import linkage
+
+from ...core import checks
+from ...core.arrays import Floats, Integers
+from ...core.checks import Missing, RandomState
+from ...core.curve_set import with_metadata
+from ...core.memory import require_memory
+from ...core.result import Result
+from ...core.runner import Runner
+from ...core.sets import AnySet
+from .matrix import DistanceMatrix, curve_metadata, optional_set
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LINKAGES = ("average", "complete", "single", "weighted", "ward", "centroid", "median")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrajectoryClusterResult(Result):
+    """A partition of curves. Clusters are numbered from 0, in the order of their first curves.
+
+    Attributes
+    ----------
+    labels
+        Each curve's cluster, or -1 if it was left out.
+    medoids
+        The position of each cluster's most central curve.
+    silhouettes
+        From -1 to 1: how much nearer each curve is to its own cluster than to the next.
+    medoid_distances
+        Each curve's distance to its cluster's medoid.
+    linkage
+        For a hierarchical method, SciPy's tree of the curves that were not left out.
+    curves
+        The set, if it was given.
+    """
+
+    labels: Integers
+    medoids: Integers
+    silhouettes: Floats
+    medoid_distances: Floats
+    method: str
+    linkage: Floats | None
+    curves: AnySet | None
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.medoids)
+
+    @property
+    def sizes(self) -> Integers:
+        return np.bincount(self.labels[self.labels >= 0])
+
+    @property
+    def mean_silhouette(self) -> float:
+        return float(np.nanmean(self.silhouettes))
+
+    def to_frame(self) -> pd.DataFrame:
+        table = {
+            "cluster": self.labels,
+            "silhouette": self.silhouettes,
+            "medoid_distance": self.medoid_distances,
+            "is_medoid": np.isin(np.arange(len(self.labels)), self.medoids),
+        }
+        return with_metadata(pd.DataFrame(table), curve_metadata(self.curves, len(self.labels)))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each cluster's paths if the curves were given, and else the silhouettes."""
+        from .plots import plot_cluster_paths, plot_silhouettes
+
+        return (plot_silhouettes if self.curves is None else plot_cluster_paths)(self, ax=ax)
+
+    def report(self) -> str:
+        from .reports import clusters_report
+
+        return clusters_report(self)
+
+    def _headline(self) -> Mapping[str, object]:
+        names = ("method", "n_clusters", "mean_silhouette")
+        return {name: getattr(self, name) for name in names}
+
+
+def cluster_trajectories(
+    distances: ArrayLike,
+    n_clusters: int,
+    method: str = "kmedoids",
+    *,
+    curves: AnySet | None = None,
+    missing: Missing = "raise",
+    n_starts: int = 10,
+    random_state: RandomState = 0,
+    progress: bool | None = None,
+) -> TrajectoryClusterResult:
+    """Divide curves into `n_clusters` groups by their distances.
+
+    Parameters
+    ----------
+    distances
+        A square or condensed matrix. k-medoids reads a square file in place.
+    n_clusters
+        At least 2. Compare `mean_silhouette` to choose among several.
+    method
+        ``"kmedoids"`` makes the summed distance to the medoids small, by FasterPAM; it needs the
+        ``kmedoids`` package. The others cut a tree of ``scipy.cluster.hierarchy.linkage``:
+        ``"average"``, ``"complete"``, ``"single"``, ``"weighted"``, and ``"ward"``,
+        ``"centroid"`` and ``"median"``, which treat the distances as Euclidean.
+    curves
+        The set that the matrix was made from, for the table's labels and the plot.
+    missing
+        ``"omit"`` leaves out the curves whose distances are all NaN.
+    n_starts, random_state
+        k-medoids keeps the best of this many random starts.
+    progress
+        As for `pairwise_distances`.
+
+    References
+    ----------
+    Schubert and Rousseeuw (2021), Fast and eager k-medoids clustering. Information Systems 101,
+    101804.
+
+    Rousseeuw (1987), Silhouettes: a graphical aid to the interpretation and validation of cluster
+    analysis. Journal of Computational and Applied Mathematics 20, 53-65.
+
+    Examples
+    --------
+    >>> distances = gc.pairwise_distances([[0, 0], [9, 9], [1, 1], [8, 8]])
+    >>> gc.cluster_trajectories(distances, 2, method="average").labels
+    array([0, 1, 0, 1])
+    """
+    method = checks.choice(method, "method", ("kmedoids", *LINKAGES))
+    n_clusters = checks.integer(n_clusters, "n_clusters", least=2)
+    n_starts, rng = checks.integer(n_starts, "n_starts", least=1), checks.generator(random_state)
+    runner, curves = Runner("k-medoids", progress=progress), optional_set(curves)
+    if method == "kmedoids":
+        checks.installed("kmedoids", "k-medoids clusters")
+    matrix = DistanceMatrix.of(distances, curves, missing)
+    checks.integer(n_clusters, "n_clusters", most=len(matrix))
+    if matrix.largest == 0:
+        raise ValueError("every distance is 0, so there is nothing to divide")
+
+    parameters = {"n_clusters": n_clusters, "method": method, "missing": missing}
+    if method == "kmedoids":
+        tree, groups = None, _best_medoid_groups(matrix, n_clusters, n_starts, rng, runner)
+        parameters["n_starts"] = n_starts
+    else:
+        tree = _tree(matrix, method)
+        groups = _cut(tree, n_clusters)
+    labels = pd.factorize(groups)[0]
+    silhouettes, medoids = _silhouettes_and_medoids(matrix, labels)
+    to_medoid = matrix.square[matrix.kept[medoids][labels], matrix.kept].astype(float)
+    seed = random_state if method == "kmedoids" else None
+    return TrajectoryClusterResult(
+        labels=matrix.spread(labels, -1),
+        medoids=matrix.kept[medoids],
+        silhouettes=matrix.spread(silhouettes, np.nan),
+        medoid_distances=matrix.spread(to_medoid, np.nan),
+        method=method,
+        linkage=tree,
+        curves=curves,
+        provenance=matrix.provenance("cluster_trajectories", parameters, seed=seed),
+    )
+
+
+def _best_medoid_groups(
+    matrix: DistanceMatrix, k: int, n_starts: int, rng: np.random.Generator, runner: Runner
+) -> Integers:
+    from kmedoids import fasterpam
+
+    square, best = matrix.whole(), None
+    with runner:
+        for start in range(n_starts):
+            # On several threads its answer would depend on their number.
+            fit = fasterpam(square, rng.choice(len(square), k, replace=False), n_cpu=1)
+            best = fit if best is None or fit.loss < best.loss else best
+            runner.report((start + 1) / n_starts)
+    assert best is not None
+    groups: Integers = best.labels.astype(np.int64)
+    groups[best.medoids] = np.arange(k)  # Two medoids may be identical curves.
+    return groups
+
+
+def _tree(matrix: DistanceMatrix, method: str) -> Floats:
+    n = len(matrix)
+    # The condensed matrix, and SciPy's working copy of it.
+    require_memory(8 * n * n, f"a tree of {n:,} curves", "Use method='kmedoids'.")
+    condensed, at = np.empty(n * (n - 1) // 2), 0
+    for rows, block in matrix.blocks():
+        upper = block[np.arange(n)[rows, None] < np.arange(n)]
+        condensed[at : at + len(upper)] = upper
+        at += len(upper)
+    return linkage(condensed, method)  # type: ignore[arg-type]
+
+
+def _cut(tree: Floats, k: int) -> Integers:
+    """The groups before the last ``k - 1`` merges. A cut by height may give fewer, on ties."""
+    n = len(tree) + 1
+    roots = np.arange(2 * n - k)
+    for merge in reversed(range(n - k)):
+        roots[tree[merge, :2].astype(int)] = roots[n + merge]
+    return roots[:n]
+
+
+def _silhouettes_and_medoids(matrix: DistanceMatrix, labels: Integers) -> tuple[Floats, Integers]:
+    sizes, order = np.bincount(labels), np.argsort(labels, kind="stable")
+    starts = np.cumsum(sizes) - sizes
+    own, other = np.empty((2, len(labels)))
+    for rows, block in matrix.blocks():
+        sums = np.add.reduceat(block[:, order], starts, axis=1)
+        cells = np.arange(len(sums)), labels[rows]
+        own[rows], sums[cells] = sums[cells], np.inf
+        other[rows] = (sums / sizes).min(axis=1)
+    medoids = np.lexsort((own, labels))[starts]
+    own /= np.maximum(sizes[labels] - 1, 1)
+    scale = np.maximum(own, other)
+    is_defined = (sizes[labels] > 1) & (scale > 0)
+    return np.divide(other - own, scale, out=np.zeros_like(own), where=is_defined), medoids

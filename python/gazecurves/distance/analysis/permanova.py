@@ -1,0 +1,354 @@
+"""Whether conditions differ, judged from the distances alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import gammaln
+
+from ...core import checks
+from ...core.arrays import Floats, Integers
+from ...core.checks import Missing, RandomState
+from ...core.curve_set import metadata_column
+from ...core.memory import require_memory
+from ...core.messages import counted, listing, warn
+from ...core.result import Result
+from ...core.runner import Runner
+from ...core.sets import AnySet
+from .matrix import DistanceMatrix
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_PERMUTATIONS = 10**7
+# Sums of squares this close, as a share of the total, differ only by rounding.
+TIE_TOLERANCE = 1e-10
+# A batch of permutations takes about a tenth of a second, and tens of megabytes.
+PRODUCTS_PER_BATCH = 2e9
+VALUES_PER_BATCH = 2e6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DistancePermutationResult(Result):
+    """A PERMANOVA of one condition.
+
+    Attributes
+    ----------
+    pseudo_f, p_value
+        The statistic, and the share of arrangements (the observed one included) that reach it.
+    r_squared
+        The condition's share of the units' sum of squares, once participants that serve as blocks
+        are removed. It can pass 1 if the distances are far from Euclidean; `pseudo_f` is then
+        infinite.
+    design
+        ``"within"`` or ``"between"`` participants, or ``"independent"`` curves.
+    unit
+        What was permuted: ``"participant"`` means or single ``"curve"`` values.
+    null_r_squared
+        `r_squared` under each permutation.
+    """
+
+    pseudo_f: float
+    p_value: float
+    r_squared: float
+    df_condition: int
+    df_residual: int
+    condition: str
+    levels: tuple[str, ...]
+    design: str
+    unit: str
+    n_curves: int
+    n_participants: int | None
+    null_r_squared: Floats
+
+    @property
+    def n_permutations(self) -> int:
+        return len(self.null_r_squared)
+
+    def to_frame(self) -> pd.DataFrame:
+        names = "condition design unit df_condition df_residual pseudo_f r_squared p_value"
+        return pd.DataFrame([{name: getattr(self, name) for name in names.split()}])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the observed share of the sum of squares against those of the permutations."""
+        from .plots import plot_permutations
+
+        return plot_permutations(self, ax)
+
+    def report(self) -> str:
+        from .reports import permutation_report
+
+        return permutation_report(self)
+
+    def _headline(self) -> Mapping[str, object]:
+        return {name: getattr(self, name) for name in ("design", "pseudo_f", "p_value")}
+
+
+def distance_permutation_test(
+    distances: ArrayLike,
+    metadata: pd.DataFrame | Mapping[str, Any] | AnySet,
+    *,
+    condition: str,
+    participant_column: str | None,
+    unit: Literal["participant", "curve"] = "participant",
+    n_permutations: int = 9999,
+    missing: Missing = "raise",
+    random_state: RandomState = 0,
+    progress: bool | None = None,
+) -> DistancePermutationResult:
+    """Test whether curves differ between the levels of a condition (PERMANOVA).
+
+    The design decides what is permuted. If each participant has one level, whole participants
+    swap levels. If participants have several, each one's levels are shuffled among themselves,
+    and the differences between participants are removed. A participant who then has only one
+    level says nothing, and is left out with a warning.
+
+    Parameters
+    ----------
+    distances
+        A square or condensed matrix. A square file is read in parts.
+    metadata
+        A row for each curve, in the matrix's order, or the set itself.
+    condition
+        The column to test. Its values are categories.
+    participant_column
+        The column of participants. None declares that every curve is independent of the others.
+    unit
+        ``"participant"`` moves a participant's trials of one level together, and so speaks of the
+        population. ``"curve"`` shuffles single trials within participants. It asks only whether
+        any of these participants responds to the condition, and rejects too often as a test of
+        the average response.
+    n_permutations, random_state
+        The p-value is at least ``1 / (n_permutations + 1)``.
+    missing
+        ``"omit"`` leaves out the curves whose distances are all NaN.
+    progress
+        As for `pairwise_distances`.
+
+    Notes
+    -----
+    The test compares centroids. It also reacts to unequal spread, above all in groups of unequal
+    size.
+
+    References
+    ----------
+    Anderson (2001), A new method for non-parametric multivariate analysis of variance. Austral
+    Ecology 26, 32-46.
+
+    Anderson and ter Braak (2003), Permutation tests for multi-factorial analysis of variance.
+    Journal of Statistical Computation and Simulation 73, 85-113.
+
+    Examples
+    --------
+    >>> study = gc.simulate_visual_world(n_trials=4)
+    >>> distances = gc.pairwise_distances(study, missing="omit")
+    >>> test = gc.distance_permutation_test(
+    ...     distances, study, condition="target_side", participant_column="participant"
+    ... )
+    >>> test.design, test.p_value < 0.01
+    ('within', True)
+    """
+    checks.choice(unit, "unit", ("participant", "curve"))
+    count = checks.integer(n_permutations, "n_permutations", least=1, most=MOST_PERMUTATIONS)
+    rng, runner = checks.generator(random_state), Runner("Permutations", progress=progress)
+    if not isinstance(metadata, pd.DataFrame | Mapping | AnySet):
+        raise TypeError(
+            f"metadata must be a DataFrame or a trajectory set; got {type(metadata).__name__}"
+        )
+    described = pd.DataFrame(dict(metadata)) if isinstance(metadata, Mapping) else metadata
+    matrix = DistanceMatrix.of(distances, described, missing)
+    table = matrix.metadata.iloc[matrix.kept]
+    design = _design(table, condition, participant_column, unit)
+
+    contrasts = _contrasts(design)
+    df_condition = contrasts.shape[1]
+    df_residual = len(design.levels) - int(design.blocks.max() + 1) - df_condition
+    if df_residual < 1:
+        raise ValueError(
+            f"the {len(design.level_names):,} levels of {condition!r} are not replicated, so "
+            "nothing is left to compare their differences with"
+            + ("; for one participant, set unit='curve'" if design.name == "within" else "")
+        )
+    products = _centred_products(matrix, design)
+    if not (total := np.trace(products)) > TIE_TOLERANCE:
+        raise ValueError("the curves do not vary in a way that the condition could explain")
+    observed = float(_explained(products, contrasts, design.levels[None])[0] / total)
+    with runner:
+        null = _permuted(products, contrasts, design, count, rng, runner) / total
+    _warn_if_too_few(design)
+
+    parameters = {
+        "condition": condition,
+        "participant_column": participant_column,
+        "unit": design.unit,
+        "n_permutations": count,
+        "missing": missing,
+    }
+    unexplained = (1 - observed) / df_residual
+    return DistancePermutationResult(
+        pseudo_f=observed / df_condition / unexplained if unexplained > 0 else np.inf,
+        p_value=float(1 + np.count_nonzero(null >= observed - TIE_TOLERANCE)) / (count + 1),
+        r_squared=observed,
+        df_condition=df_condition,
+        df_residual=df_residual,
+        condition=str(condition),
+        levels=design.level_names,
+        design=design.name,
+        unit=design.unit,
+        n_curves=int(design.averages.nnz),
+        n_participants=design.n_participants,
+        null_r_squared=null,
+        provenance=matrix.provenance(
+            "distance_permutation_test",
+            parameters,
+            seed=random_state,
+            left_out_participants=design.left_out,
+        ),
+    )
+
+
+class _Design(NamedTuple):
+    """Units, sorted by block, whose levels may be permuted within a block.
+
+    `averages` has a row for each curve and a column for each unit.
+    """
+
+    name: str
+    unit: str
+    averages: sparse.csr_array
+    blocks: Integers
+    levels: Integers
+    level_names: tuple[str, ...]
+    n_participants: int | None
+    left_out: list[str]
+
+
+def _design(table: pd.DataFrame, condition: str, participant: str | None, unit: str) -> _Design:
+    levels, level_names = _categories(table, condition)
+    if len(level_names) < 2:
+        raise ValueError(f"{condition!r} has one level, {listing(level_names)}; a test needs two")
+    curves = np.arange(len(table))
+    people, ids = (curves, ()) if participant is None else _categories(table, participant)
+    is_crossed = pd.Series(levels).groupby(people).nunique().to_numpy() > 1
+    left_out = []
+    if is_crossed.any():
+        name, blocks, curves = "within", people, curves[is_crossed[people]]
+        if left_out := [ids[at] for at in np.flatnonzero(~is_crossed)]:
+            warn(
+                f"{condition!r} varies within {counted(int(is_crossed.sum()), 'participant')}. "
+                f"Those with only one level are left out: {listing(left_out)}"
+            )
+    elif participant is None:
+        name, blocks, unit = "independent", np.zeros_like(people), "curve"
+    elif unit == "curve":
+        raise ValueError(
+            f"each participant has one level of {condition!r}, so only whole participants can be "
+            "permuted; leave out unit='curve'"
+        )
+    else:
+        name, blocks = "between", np.zeros_like(people)
+
+    members = people if unit == "participant" else np.arange(len(table))
+    keys = np.column_stack([blocks, members, levels])[curves]
+    units, unit_of, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    unit_of = unit_of.ravel()
+    used, unit_levels = np.unique(units[:, 2], return_inverse=True)
+    return _Design(
+        name,
+        unit,
+        sparse.csr_array((1 / sizes[unit_of], (curves, unit_of)), (len(table), len(units))),
+        np.unique(units[:, 0], return_inverse=True)[1],
+        unit_levels,
+        tuple(level_names[at] for at in used),
+        None if participant is None else len(ids) - len(left_out),
+        left_out,
+    )
+
+
+def _categories(table: pd.DataFrame, name: str) -> tuple[Integers, tuple[str, ...]]:
+    column = table[name] if name in list(table) else metadata_column(table, name)
+    if column.isna().any():
+        raise ValueError(
+            f"{name!r} is missing for the curves {listing(table.index[column.isna()])}"
+        )
+    codes, names = pd.factorize(column.astype(str))
+    return codes, tuple(names)
+
+
+def _centre_in_blocks(values: Floats, blocks: Integers) -> None:
+    for block in np.split(values, np.flatnonzero(np.diff(blocks)) + 1):
+        block -= block.mean(axis=0)
+
+
+def _contrasts(design: _Design) -> Floats:
+    """A row for each level. Given to the units and centred in blocks, the columns are orthonormal.
+
+    That stays true under any permutation within the blocks.
+    """
+    n_levels = len(design.level_names)
+    require_memory(
+        40 * len(design.levels) * n_levels, f"a test of {n_levels:,} levels", "Merge some levels."
+    )
+    indicators = np.eye(n_levels)[design.levels]
+    _centre_in_blocks(indicators, design.blocks)
+    values, vectors = np.linalg.eigh(indicators.T @ indicators)
+    is_spanned = values > TIE_TOLERANCE * values[-1]
+    return np.asarray(vectors[:, is_spanned] / np.sqrt(values[is_spanned]))
+
+
+def _centred_products(matrix: DistanceMatrix, design: _Design) -> Floats:
+    """The inner products of the units' centroids, each taken from the mean of its block."""
+    n_units = len(design.levels)
+    require_memory(
+        8 * n_units * (len(matrix) + n_units),
+        f"permuting {n_units:,} units",
+        "Name the participants, and keep unit='participant'.",
+    )
+    products: Floats = design.averages.T @ matrix.squared_times(design.averages)
+    products *= -0.5
+    _centre_in_blocks(products, design.blocks)
+    _centre_in_blocks(products.T, design.blocks)
+    return products
+
+
+def _explained(products: Floats, contrasts: Floats, arrangements: Integers) -> Floats:
+    """The condition's sum of squares under each row of levels."""
+    scores = contrasts[arrangements.T].reshape(len(products), -1)
+    sums: Floats = np.einsum("ij,ij->j", scores, products @ scores)
+    return np.asarray(sums.reshape(len(arrangements), -1).sum(axis=1))
+
+
+def _permuted(
+    products: Floats,
+    contrasts: Floats,
+    design: _Design,
+    count: int,
+    rng: np.random.Generator,
+    runner: Runner,
+) -> Floats:
+    n_units, sums = len(products), np.empty(count)
+    size = n_units * contrasts.shape[1]
+    batch = max(1, int(min(PRODUCTS_PER_BATCH / n_units, VALUES_PER_BATCH) / size))
+    for start in range(0, count, batch):
+        # Sorting by block plus a fraction shuffles each block in place.
+        keys = design.blocks + rng.random((min(batch, count - start), n_units)) / 2
+        sums[start : start + batch] = _explained(products, contrasts, design.levels[keys.argsort()])
+        runner.report(start / count)
+    return sums
+
+
+def _warn_if_too_few(design: _Design) -> None:
+    counts = np.zeros((design.blocks.max() + 1, len(design.level_names)))
+    np.add.at(counts, (design.blocks, design.levels), 1)
+    arrangements = gammaln(counts.sum(axis=1) + 1).sum() - gammaln(counts + 1).sum()
+    # Levels with the same counts can trade names, which leaves the statistic as it is.
+    arrangements -= gammaln(np.unique(counts, axis=1, return_counts=True)[1] + 1).sum()
+    if arrangements < np.log(19.5):
+        warn(
+            f"this design has only {counted(round(np.exp(arrangements)), 'distinct arrangement')}, "
+            "so no difference, however large, can reach p = 0.05"
+        )

@@ -1,0 +1,160 @@
+"""A map of the curves, on which distances are about those of the matrix."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.linalg import eigh
+from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.spatial.distance import cdist
+
+from ...core import checks
+from ...core.arrays import Floats
+from ...core.checks import Missing
+from ...core.curve_set import with_metadata
+from ...core.memory import require_memory
+from ...core.result import Result
+from ...core.sets import AnySet
+from .matrix import DistanceMatrix, curve_metadata, optional_set
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# With more curves for each axis than this, Lanczos iteration is quicker, and copies no matrix.
+MOST_DENSE_CURVES_PER_AXIS = 100
+# An eigenvalue below this share of the first is rounding.
+NEGLIGIBLE = 1e-12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DistanceEmbeddingResult(Result):
+    """Curves as points.
+
+    Attributes
+    ----------
+    coordinates
+        Shape (curves, components), in the distances' unit. NaN for a curve that was left out.
+    eigenvalues
+        Each axis's sum of squared coordinates. It is 0 for an axis that the distances do not span.
+    total_sum_of_squares
+        The sum of all pairs' squared distances, over the number of curves.
+    stress
+        The root of the squared errors of the map's distances, as a share of the squared distances.
+    curves
+        The set, if it was given.
+    """
+
+    coordinates: Floats
+    eigenvalues: Floats
+    total_sum_of_squares: float
+    stress: float
+    curves: AnySet | None
+
+    @property
+    def explained_ratio(self) -> Floats:
+        """Each axis's share of the total. If the distances are not Euclidean, these may pass 1."""
+        return self.eigenvalues / self.total_sum_of_squares
+
+    def to_frame(self) -> pd.DataFrame:
+        n_curves, n_axes = self.coordinates.shape
+        table = pd.DataFrame(self.coordinates, columns=[f"axis_{k + 1}" for k in range(n_axes)])
+        return with_metadata(table, curve_metadata(self.curves, n_curves))
+
+    def plot(
+        self, ax: "Axes | None" = None, *, by: str | None = None, components: Sequence[int] = (0, 1)
+    ) -> "Axes":
+        """Draw two `components`, given by position, coloured `by` a column of the metadata."""
+        from .plots import plot_embedding
+
+        return plot_embedding(self, by, components, ax)
+
+    def report(self) -> str:
+        from .reports import embedding_report
+
+        return embedding_report(self)
+
+    def _headline(self) -> Mapping[str, object]:
+        n_curves, n_components = self.coordinates.shape
+        return {"n_curves": n_curves, "n_components": n_components, "stress": self.stress}
+
+
+def embed_distances(
+    distances: ArrayLike,
+    n_components: int = 2,
+    *,
+    curves: AnySet | None = None,
+    missing: Missing = "raise",
+) -> DistanceEmbeddingResult:
+    """Place the curves as points, by classical scaling (principal coordinates).
+
+    Parameters
+    ----------
+    distances
+        A square or condensed matrix. A square file is read in parts.
+    n_components
+        The number of axes.
+    curves
+        The set that the matrix was made from, for the table's labels and ``plot(by=...)``.
+    missing
+        ``"omit"`` leaves out the curves whose distances are all NaN.
+
+    Notes
+    -----
+    The axes are the leading eigenvectors of ``-J D² J / 2``, where ``J`` centres, each scaled by
+    the root of its eigenvalue. An axis's largest coordinate in size is positive. DTW and Fréchet
+    are not Euclidean, so no number of axes need reproduce them; `stress` says how near these come.
+
+    References
+    ----------
+    Gower (1966), Some distance properties of latent root and vector methods used in multivariate
+    analysis. Biometrika 53, 325-338.
+
+    Examples
+    --------
+    >>> gc.embed_distances(gc.pairwise_distances([[0], [1], [5]]), 1).coordinates.ravel()
+    array([-2., -1.,  3.])
+    """
+    k, curves = checks.integer(n_components, "n_components", least=1), optional_set(curves)
+    matrix = DistanceMatrix.of(distances, curves, missing)
+    checks.integer(k, "n_components", most=len(matrix))
+    if matrix.largest == 0:
+        raise ValueError("every distance is 0, so there is nothing to map")
+
+    values, vectors = _leading_axes(matrix, k)
+    values[values < NEGLIGIBLE * values[0]] = 0
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(k)])
+    points = vectors * signs * np.sqrt(values)
+    error = total = 0.0
+    for rows, block in matrix.blocks():
+        block /= matrix.largest
+        error += np.square(block - cdist(points[rows], points)).sum()
+        total += np.square(block).sum()
+    return DistanceEmbeddingResult(
+        coordinates=matrix.spread(points * matrix.largest, np.nan),
+        eigenvalues=values * matrix.largest**2,
+        total_sum_of_squares=float(total / (2 * len(matrix)) * matrix.largest**2),
+        stress=float(np.sqrt(error / total)),
+        curves=curves,
+        provenance=matrix.provenance("embed_distances", {"n_components": k, "missing": missing}),
+    )
+
+
+def _leading_axes(matrix: DistanceMatrix, k: int) -> tuple[Floats, Floats]:
+    """Eigenvalues from the largest down, in units of the largest distance, and their vectors."""
+    n = len(matrix)
+
+    def inner_products(vectors: Floats) -> Floats:
+        product = matrix.squared_times(vectors - vectors.mean(axis=0))
+        return (product.mean(axis=0) - product) / 2  # type: ignore[no-any-return]
+
+    if n <= MOST_DENSE_CURVES_PER_AXIS * k:
+        require_memory(40 * n * n, f"finding {k} axes of {n:,} curves", "Ask for fewer.")
+        values, vectors = (part[..., -k:] for part in eigh(inner_products(np.eye(n))))
+    else:
+        # Any start in no special position serves; a fixed one gives the same bits each time.
+        operator = LinearOperator((n, n), inner_products, dtype=np.float64)
+        values, vectors = eigsh(operator, k, which="LA", v0=np.cos(np.arange(n) ** 2), tol=1e-12)
+    return values[::-1].copy(), vectors[:, ::-1]

@@ -1,0 +1,135 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.spatial.distance import pdist
+from statsmodels.formula.api import ols
+from statsmodels.stats.anova import anova_lm
+
+import gazecurves as gc
+from support.results import check_result
+
+
+def permanova(table, participant="person", **options):
+    """On the distances of one number, whose pseudo-F is the F of an analysis of variance."""
+    return gc.distance_permutation_test(
+        pdist(table[["y"]]), table, condition="level", participant_column=participant, **options
+    )
+
+
+def trials(seed, people, levels, *, within):
+    """Unbalanced, in random order, with strong participant effects."""
+    rng = np.random.default_rng(seed)
+    cells = (
+        product(range(people), range(levels))
+        if within
+        else ((p, p % levels) for p in range(people))
+    )
+    rows = [cell for cell in cells for _ in range(rng.integers(1, 5))]
+    table = pd.DataFrame(rng.permutation(rows), columns=["person", "level"])
+    return table.assign(y=rng.normal(0, 5, people)[table["person"]] + rng.normal(size=len(table)))
+
+
+@pytest.mark.parametrize(
+    ("design", "unit", "formula"),
+    [
+        ("independent", "curve", "y ~ C(level)"),
+        ("between", "participant", "y ~ C(level)"),
+        ("within", "participant", "y ~ C(person) + C(level)"),
+        ("within", "curve", "y ~ C(person) + C(level)"),
+    ],
+)
+def test_the_statistic_is_that_of_the_matching_anova(design, unit, formula):
+    table = trials(0, 9, 3, within=design != "between")
+    if design == "within":
+        table = table.query("person != 0 or level != 1")
+    found = permanova(table, None if design == "independent" else "person", unit=unit)
+    units = table if unit == "curve" else table.groupby(["person", "level"], as_index=False).mean()
+    anova = anova_lm(ols(formula, units).fit())
+    assert (found.design, found.unit, found.n_curves) == (design, unit, len(table))
+    assert found.pseudo_f == pytest.approx(anova.loc["C(level)", "F"])
+    assert [found.df_condition, found.df_residual] == anova["df"].iloc[-2:].tolist()
+    check_result(found)
+
+
+def test_two_levels_within_participants_are_the_exact_sign_flip_test():
+    table = trials(1, 7, 2, within=True).eval("y = y + 0.6 * level")
+    means = table.pivot_table("y", "person", "level")
+    exact = stats.permutation_test((means[1] - means[0],), np.mean, permutation_type="samples")
+    found = permanova(table, n_permutations=40_000)
+    assert found.p_value == pytest.approx(exact.pvalue, abs=0.006)
+    assert permanova(table.eval("y = y * 1e-80"), n_permutations=40_000).p_value == found.p_value
+
+
+def test_whole_participants_are_the_exact_permutation_test_of_their_means():
+    table = trials(5, 9, 3, within=False).eval("y = y + 4 * level")
+    means = table.groupby(["level", "person"])["y"].mean()
+    exact = stats.permutation_test(
+        [means[level] for level in range(3)],
+        lambda *groups, axis: stats.f_oneway(*groups, axis=axis).statistic,
+        alternative="greater",
+    )
+    assert permanova(table, n_permutations=40_000).p_value == pytest.approx(exact.pvalue, abs=0.006)
+
+
+@pytest.mark.parametrize("within", [False, True])
+def test_the_level_holds_with_strong_participant_effects(within):
+    p_values = []
+    for seed in range(100):
+        table = trials(seed, 10, 2, within=within)
+        slopes = np.random.default_rng(seed + 1000).normal(0, 3, 10)
+        table["y"] += slopes[table["person"]] * (table["level"] - 0.5)
+        p_values.append(permanova(table, n_permutations=99, random_state=seed).p_value)
+    assert np.mean(np.less_equal(p_values, 0.05)) < 0.1
+    assert 0.42 < np.mean(p_values) < 0.58
+
+
+def test_real_gaze_tells_the_side_after_the_word_and_not_before(adults):
+    p_values = []
+    for window in ((-1000, -300), (800, 1500)):
+        curves = adults.crop(*window)
+        curves = curves[curves.missing_counts == 0]
+        found = gc.distance_permutation_test(
+            gc.pairwise_distances(curves, condensed=True),
+            curves,
+            condition="target_side",
+            participant_column="participant",
+        )
+        p_values.append(found.p_value)
+    assert p_values[0] > 0.05
+    assert p_values[1] < 0.001
+
+
+def test_participants_with_one_level_are_left_out_aloud():
+    table = trials(2, 8, 2, within=True).query("person != 3 or level == 0")
+    with pytest.warns(gc.GazecurvesWarning, match="left out: '3'"):
+        found = permanova(table)
+    assert found.pseudo_f == pytest.approx(permanova(table.query("person != 3")).pseudo_f)
+    assert "left out 1 participant" in found.report()
+
+
+@pytest.mark.parametrize(("people", "within", "count"), [(5, True, 16), (6, False, 10)])
+def test_a_design_too_small_to_reject_says_so(people, within, count):
+    table = trials(3, people, 2, within=within).eval("y = y + 1000 * level")
+    with pytest.warns(gc.GazecurvesWarning, match=f"only {count} distinct"):
+        assert permanova(table).p_value == pytest.approx(1 / count, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "error", "message"),
+    [
+        ({"level": 1}, {}, ValueError, "one level"),
+        ({"level": np.nan}, {}, ValueError, "'level' is missing"),
+        ({"y": 1.0}, {}, ValueError, "do not vary"),
+        ({"person": 1}, {}, ValueError, "unit='curve'"),
+        ({"level": lambda t: t["person"]}, {}, ValueError, "not replicated"),
+        ({}, {"unit": "curve"}, ValueError, "only whole participants"),
+        ({}, {"participant": "subject"}, KeyError, "unknown metadata column"),
+        ({}, {"n_permutations": 0}, ValueError, "at least 1"),
+    ],
+)
+def test_bad_designs(change, options, error, message):
+    with pytest.raises(error, match=message):
+        permanova(trials(4, 8, 2, within=False).assign(**change), **options)
