@@ -1,0 +1,212 @@
+//! Counts a plot's diagonal and vertical lines, two rows at a time.
+//!
+//! A *link* is a point whose predecessor on the line is a point too, so a line of length L is a run
+//! of L - 1 links. Links come from one AND of two words, and only the ends of their runs are
+//! visited. Isolated points, most of a noisy plot, cost nothing.
+
+use std::ops::Range;
+
+use super::bits::{Rows, column_sum, each_bit};
+use super::histogram::Histogram;
+use crate::memory::filled;
+use crate::{Job, Result};
+
+/// The length of [`Lines::statistics`].
+pub const N_STATISTICS: usize = 10;
+
+/// The lines of a plot. For an auto-recurrence, the points and diagonals are those of the upper
+/// triangle, and the verticals those of the whole matrix.
+pub struct Lines {
+    points: u64,
+    /// The sum of column - row over the points.
+    lag_sum: i128,
+    diagonal: Histogram,
+    vertical: Histogram,
+}
+
+impl Lines {
+    /// The points, their summed lags, then the summaries of the diagonals and of the verticals.
+    pub fn statistics(&self, shortest: (usize, usize)) -> [f64; N_STATISTICS] {
+        let mut found = [0.0; N_STATISTICS];
+        found[..2].copy_from_slice(&[self.points as f64, self.lag_sum as f64]);
+        found[2..6].copy_from_slice(&self.diagonal.summary(shortest.0));
+        found[6..].copy_from_slice(&self.vertical.summary(shortest.1));
+        found
+    }
+}
+
+pub fn count_lines(plot: &impl Rows, job: &Job) -> Result<Lines> {
+    let bands = plot.shape().bands();
+    let scan = |band: usize| {
+        job.arch.dispatch(
+            #[inline(always)]
+            || scan_band(plot, bands[band].clone(), job),
+        )
+    };
+    let found = job.map(bands.len(), scan)?;
+    let mut lines = Lines {
+        points: found.iter().map(|band| band.points).sum(),
+        lag_sum: found.iter().map(|band| band.lag_sum).sum(),
+        diagonal: joined(found.iter().map(|band| &band.diagonal)),
+        vertical: joined(found.iter().map(|band| &band.vertical)),
+    };
+    let triangles = if plot.shape().theiler.is_some() { 2 } else { 1 };
+    lines.diagonal.add_isolated(lines.points);
+    lines.vertical.add_isolated(triangles * lines.points);
+    Ok(lines)
+}
+
+struct Band {
+    points: u64,
+    lag_sum: i128,
+    diagonal: Runs,
+    vertical: Runs,
+}
+
+/// A run of links that touches a band's edge: its diagonal or column, and its rows.
+type Piece = (u32, u32, u32);
+
+/// The lines that lie inside a band, and the pieces of those that may go on outside it.
+struct Runs {
+    inside: Histogram,
+    pieces: Vec<Piece>,
+}
+
+fn joined<'a>(bands: impl Iterator<Item = &'a Runs>) -> Histogram {
+    let (mut lengths, mut pieces) = (Histogram::new(), Vec::<Piece>::new());
+    for band in bands {
+        lengths.absorb(&band.inside);
+        pieces.extend(&band.pieces);
+    }
+    pieces.sort_unstable();
+    for line in pieces.chunk_by(|above, below| above.0 == below.0 && above.2 == below.1) {
+        lengths.add((line[line.len() - 1].2 - line[0].1) as usize + 1, 1);
+    }
+    lengths
+}
+
+/// Follows the runs along one direction. A *track* is a diagonal or a column.
+struct Tracker {
+    runs: Runs,
+    top: u32,
+    /// The row at which each track's current run began.
+    began: Vec<u32>,
+    /// The links of the row above.
+    links: Vec<u64>,
+}
+
+impl Tracker {
+    fn new(tracks: usize, words: usize, top: usize) -> Result<Self> {
+        Ok(Self {
+            runs: Runs {
+                inside: Histogram::new(),
+                pieces: Vec::new(),
+            },
+            top: top as u32,
+            began: filled(0, tracks)?,
+            links: filled(0, words)?,
+        })
+    }
+
+    /// Moves word `at` from the links `before` to `now`. A track is its column plus `offset`.
+    #[inline(always)]
+    fn step(&mut self, row: usize, at: usize, offset: usize, before: u64, now: u64) {
+        let row = row as u32;
+        self.links[at] = now;
+        each_bit(at, now & !before, |column| {
+            self.began[column + offset] = row
+        });
+        each_bit(at, before & !now, |column| {
+            let began = self.began[column + offset];
+            if began == self.top {
+                self.runs
+                    .pieces
+                    .push(((column + offset) as u32, began, row));
+            } else {
+                self.runs.inside.add((row - began) as usize + 1, 1);
+            }
+        });
+    }
+
+    /// Cuts the open runs at row `bottom`. `offset` is that of the row above it.
+    fn finish(mut self, bottom: usize, offset: usize) -> Runs {
+        for (at, &word) in self.links.iter().enumerate() {
+            each_bit(at, word, |column| {
+                let track = column + offset;
+                self.runs
+                    .pieces
+                    .push((track as u32, self.began[track], bottom as u32));
+            });
+        }
+        self.runs
+    }
+}
+
+/// Moves a row one column to the right, word by word.
+#[derive(Default)]
+struct Shift {
+    carry: u64,
+}
+
+impl Shift {
+    #[inline(always)]
+    fn of(&mut self, word: u64) -> u64 {
+        word << 1 | std::mem::replace(&mut self.carry, word >> 63)
+    }
+}
+
+#[inline(always)]
+fn scan_band(plot: &impl Rows, rows: Range<usize>, job: &Job) -> Result<Band> {
+    let shape = plot.shape();
+    let words = shape.words();
+    let (mut above, mut current) = (filled(0, words)?, filled(0, words)?);
+    let mut diagonal = Tracker::new(shape.rows + shape.columns + 1, words, rows.start)?;
+    let mut vertical = Tracker::new(shape.columns, words, rows.start)?;
+    let (mut points, mut lag_sum, mut meter) = (0, 0, job.meter());
+    if rows.start > 0 {
+        plot.read(rows.start - 1, &mut above);
+    }
+    let mut above_is_blank = false;
+    for row in rows.clone() {
+        meter.tick(shape.row_work(row))?;
+        let is_blank = plot.is_blank(row);
+        if std::mem::replace(&mut above_is_blank, is_blank) && is_blank {
+            continue;
+        }
+        plot.read(row, &mut current);
+        let [mut up_left, mut diagonal_links, mut left, mut left_links] = <[Shift; 4]>::default();
+        let (mut row_points, mut columns, mut across_began) = (0, 0, None);
+        let first = shape.first_column(row).saturating_sub(1) / 64;
+        for (at, (&word, &up)) in (first..).zip(current[first..].iter().zip(&above[first..])) {
+            if word | up | up_left.carry | left.carry == 0 {
+                continue;
+            }
+            row_points += u64::from(word.count_ones());
+            columns += column_sum(at, word);
+            let before = diagonal_links.of(diagonal.links[at]);
+            diagonal.step(row, at, shape.rows - row, before, word & up_left.of(up));
+            vertical.step(row, at, 0, vertical.links[at], word & up);
+            if shape.theiler.is_some() {
+                // The lower triangle's verticals are this triangle's horizontals.
+                let links = word & left.of(word);
+                each_bit(
+                    at,
+                    links ^ left_links.of(links),
+                    |column| match across_began.take() {
+                        Some(began) => vertical.runs.inside.add(column - began + 1, 1),
+                        None => across_began = Some(column),
+                    },
+                );
+            }
+        }
+        points += row_points;
+        lag_sum += i128::from(columns) - i128::from(row_points * row as u64);
+        std::mem::swap(&mut above, &mut current);
+    }
+    Ok(Band {
+        points,
+        lag_sum,
+        diagonal: diagonal.finish(rows.end, shape.rows + 1 - rows.end),
+        vertical: vertical.finish(rows.end, 0),
+    })
+}

@@ -1,0 +1,357 @@
+//! From states to rows of bits.
+//!
+//! Distances are compared as *keys*: the distance itself, or its square if it is Euclidean.
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::bits::{Rows, Shape, clear};
+use crate::Result;
+use crate::error::require;
+use crate::memory::filled;
+use crate::simd::load;
+
+/// In a shorter row, testing the boxes costs more than it saves.
+const FEWEST_BOXED_WORDS: usize = 8;
+/// Vectors that stay in registers while the dimensions are summed.
+const UNROLL: usize = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Norm {
+    Euclidean,
+    Cityblock,
+    Chebyshev,
+}
+
+impl Norm {
+    /// The largest key whose distance is at most `radius`. It is finite, so it never admits the
+    /// infinite key of a missing state.
+    pub(super) fn limit(self, radius: f64) -> f64 {
+        let Self::Euclidean = self else {
+            return radius.min(f64::MAX);
+        };
+        let mut key = (radius * radius).min(f64::MAX);
+        while key > 0.0 && key.sqrt() > radius {
+            key = key.next_down();
+        }
+        while key < f64::MAX && key.next_up().sqrt() <= radius {
+            key = key.next_up();
+        }
+        key
+    }
+
+    pub(super) fn distance(self, key: f64) -> f64 {
+        match self {
+            Self::Euclidean => key.sqrt(),
+            _ => key,
+        }
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(self, simd: S, key: S::f64s, gap: S::f64s) -> S::f64s {
+        match self {
+            Self::Euclidean => simd.add_f64s(key, simd.mul_f64s(gap, gap)),
+            Self::Cityblock => simd.add_f64s(key, simd.abs_f64s(gap)),
+            Self::Chebyshev => simd.max_f64s(key, simd.abs_f64s(gap)),
+        }
+    }
+}
+
+/// States, one after another. One that holds a NaN is missing.
+#[derive(Clone, Copy)]
+pub struct States<'a> {
+    values: &'a [f64],
+    width: usize,
+}
+
+impl<'a> States<'a> {
+    pub fn new(values: &'a [f64], width: usize) -> Result<Self> {
+        let whole = width > 0 && values.len().is_multiple_of(width);
+        require(whole, "states need at least one dimension")?;
+        Ok(Self { values, width })
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.values.len() / self.width
+    }
+
+    pub(super) fn slice(self, start: usize, stop: usize) -> Self {
+        let values = &self.values[start * self.width..stop * self.width];
+        Self { values, ..self }
+    }
+
+    /// The positions of the states that are not missing.
+    pub(super) fn observed(self) -> Vec<usize> {
+        (0..self.len()).filter(|&at| !self.is_missing(at)).collect()
+    }
+
+    #[inline(always)]
+    fn get(self, at: usize) -> &'a [f64] {
+        &self.values[at * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    fn is_missing(self, at: usize) -> bool {
+        self.get(at).iter().any(|value| value.is_nan())
+    }
+}
+
+/// One coordinate of 64 states, or of 64 boxes.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Block([f64; 64]);
+
+/// All pairs of two series of states, or of one series with itself.
+pub struct Plane<'a> {
+    pub(super) rows: States<'a>,
+    pub(super) columns: States<'a>,
+    pub(super) norm: Norm,
+    pub shape: Shape,
+    /// The columns, a block for each word and dimension. Missing ones lie at infinity.
+    blocks: Vec<Block>,
+    /// The corners of a box around each word's states, in the same layout. Gaze stays in one
+    /// place for a while, so most boxes are out of a state's reach, and their words are skipped.
+    low: Vec<Block>,
+    high: Vec<Block>,
+}
+
+impl<'a> Plane<'a> {
+    pub fn auto(states: States<'a>, norm: Norm, theiler: usize) -> Result<Self> {
+        Self::new(states, states, norm, Some(theiler))
+    }
+
+    pub fn cross(rows: States<'a>, columns: States<'a>, norm: Norm) -> Result<Self> {
+        Self::new(rows, columns, norm, None)
+    }
+
+    fn new(
+        rows: States<'a>,
+        columns: States<'a>,
+        norm: Norm,
+        theiler: Option<usize>,
+    ) -> Result<Self> {
+        let width = rows.width;
+        require(width == columns.width, "the states differ in dimension")?;
+        let fits = rows.len().max(columns.len()) < i32::MAX as usize;
+        require(fits, "a series may have at most 2 billion states")?;
+        let shape = Shape {
+            rows: rows.len(),
+            columns: columns.len(),
+            theiler,
+        };
+        let far = Block([f64::INFINITY; 64]);
+        let mut blocks = filled(far, shape.words() * width)?;
+        let mut low = filled(far, shape.words().div_ceil(64) * width)?;
+        let mut high = filled(Block([f64::NEG_INFINITY; 64]), low.len())?;
+        for column in (0..shape.columns).filter(|&at| !columns.is_missing(at)) {
+            let word = column / 64;
+            for (dimension, &value) in columns.get(column).iter().enumerate() {
+                blocks[word * width + dimension].0[column % 64] = value;
+                let (block, at) = (word / 64 * width + dimension, word % 64);
+                low[block].0[at] = low[block].0[at].min(value);
+                high[block].0[at] = high[block].0[at].max(value);
+            }
+        }
+        Ok(Self {
+            rows,
+            columns,
+            norm,
+            shape,
+            blocks,
+            low,
+            high,
+        })
+    }
+
+    /// The pairs outside the Theiler window whose states both exist.
+    pub fn eligible_pairs(&self) -> u64 {
+        let columns = self.columns.observed();
+        let mut skipped = 0;
+        let partners = |row| {
+            let first = self.shape.first_column(row);
+            skipped += columns[skipped..]
+                .iter()
+                .take_while(|&&j| j < first)
+                .count();
+            (columns.len() - skipped) as u64
+        };
+        self.rows.observed().into_iter().map(partners).sum()
+    }
+
+    /// The key of one pair, to the same bits as in a row.
+    #[inline(always)]
+    pub(super) fn key(&self, row: usize, column: usize) -> f64 {
+        let gaps = self.rows.get(row).iter().zip(self.columns.get(column));
+        gaps.fold(0.0, |key, (a, b)| self.norm.add(pulp::Scalar, key, b - a))
+    }
+
+    /// The recurrence plot at `radius`.
+    pub(super) fn within(&self, radius: f64, arch: Arch) -> Plot<'_> {
+        self.up_to(self.norm.limit(radius), arch)
+    }
+
+    pub(super) fn up_to(&self, limit: f64, arch: Arch) -> Plot<'_> {
+        Plot {
+            plane: self,
+            limit,
+            arch,
+        }
+    }
+}
+
+/// The pairs of a plane whose keys are at most a limit.
+pub struct Plot<'a> {
+    plane: &'a Plane<'a>,
+    limit: f64,
+    arch: Arch,
+}
+
+impl Plot<'_> {
+    /// Overwrites `words` with the bits of `row` on both sides of the Theiler window.
+    pub fn read_whole(&self, row: usize, words: &mut [u64]) {
+        words.fill(0);
+        if !self.is_blank(row) {
+            self.compare(row, Words::From(0), words);
+        }
+        if let Some(window) = self.plane.shape.theiler {
+            let past_window = self.plane.shape.first_column(row);
+            clear(words, row.saturating_sub(window)..past_window);
+        }
+    }
+
+    /// Keeps those bits of `words`, a row of a plot with a higher limit, that are in this plot too.
+    pub fn narrow(&self, row: usize, words: &mut [u64]) {
+        self.compare(row, Words::Set, words);
+    }
+
+    fn compare(&self, row: usize, which: Words, words: &mut [u64]) {
+        self.arch.dispatch(Comparison {
+            plot: self,
+            state: self.plane.rows.get(row),
+            which,
+            words,
+        });
+    }
+}
+
+impl Rows for Plot<'_> {
+    fn shape(&self) -> Shape {
+        self.plane.shape
+    }
+
+    fn is_blank(&self, row: usize) -> bool {
+        self.plane.rows.is_missing(row)
+    }
+
+    fn read(&self, row: usize, words: &mut [u64]) {
+        words.fill(0);
+        if !self.is_blank(row) {
+            let first = self.plane.shape.first_column(row);
+            self.compare(row, Words::From(first / 64), words);
+            words[first / 64] &= u64::MAX << (first % 64);
+        }
+    }
+}
+
+enum Words {
+    From(usize),
+    Set,
+}
+
+struct Comparison<'a> {
+    plot: &'a Plot<'a>,
+    state: &'a [f64],
+    which: Words,
+    words: &'a mut [u64],
+}
+
+impl WithSimd for Comparison<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        // Each arm is compiled with its norm as a constant.
+        match self.plot.plane.norm {
+            Norm::Euclidean => self.run(simd, Norm::Euclidean),
+            Norm::Cityblock => self.run(simd, Norm::Cityblock),
+            Norm::Chebyshev => self.run(simd, Norm::Chebyshev),
+        }
+    }
+}
+
+impl Comparison<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, norm: Norm) {
+        let (plane, state, words) = (self.plot.plane, self.state, self.words);
+        let (width, limit) = (state.len(), self.plot.limit);
+        let Words::From(first) = self.which else {
+            for (word, blocks) in words.iter_mut().zip(plane.blocks.chunks_exact(width)) {
+                if *word != 0 {
+                    *word &= near::<S, false>(simd, norm, state, blocks, blocks, limit);
+                }
+            }
+            return;
+        };
+        for group in first / 64..words.len().div_ceil(64) {
+            let (from, to) = (first.saturating_sub(64 * group), words.len() - 64 * group);
+            let mut wanted = (u64::MAX << from) & (u64::MAX >> (64 - to.min(64)));
+            if words.len() - first >= FEWEST_BOXED_WORDS {
+                let (low, high) = (&plane.low[group * width..], &plane.high[group * width..]);
+                wanted &= near::<S, true>(simd, norm, state, low, high, limit);
+            }
+            while wanted != 0 {
+                let at = 64 * group + wanted.trailing_zeros() as usize;
+                let blocks = &plane.blocks[at * width..];
+                words[at] = near::<S, false>(simd, norm, state, blocks, blocks, limit);
+                wanted &= wanted - 1;
+            }
+        }
+    }
+}
+
+static SINGLE_BITS: [u64; 64] = {
+    let (mut bits, mut at) = ([0; 64], 0);
+    while at < 64 {
+        bits[at] = 1 << at;
+        at += 1;
+    }
+    bits
+};
+
+/// Which of 64 states, or of 64 `BOXES`, have a key of at most `limit` from `state`.
+///
+/// Rounding is monotone, so a box's key never exceeds that of a state inside it.
+#[inline(always)]
+fn near<S: Simd, const BOXES: bool>(
+    simd: S,
+    norm: Norm,
+    state: &[f64],
+    low: &[Block],
+    high: &[Block],
+    limit: f64,
+) -> u64 {
+    let (zero, none) = (simd.splat_f64s(0.0), simd.splat_u64s(0));
+    let (limit, mut bits) = (simd.splat_f64s(limit), none);
+    for part in 0..64 / (UNROLL * S::F64_LANES) {
+        let offset = |vector: usize| (part * UNROLL + vector) * S::F64_LANES;
+        let mut keys = [zero; UNROLL];
+        for ((&value, low), high) in state.iter().zip(low).zip(high) {
+            let value = simd.splat_f64s(value);
+            for (vector, key) in keys.iter_mut().enumerate() {
+                let mut gap = simd.sub_f64s(load::<S>(&low.0[offset(vector)..]), value);
+                if BOXES {
+                    let beyond = simd.sub_f64s(value, load::<S>(&high.0[offset(vector)..]));
+                    gap = simd.max_f64s(simd.max_f64s(gap, beyond), zero);
+                }
+                *key = norm.add(simd, *key, gap);
+            }
+        }
+        for (vector, key) in keys.into_iter().enumerate() {
+            let own = &SINGLE_BITS[offset(vector)..][..S::F64_LANES];
+            let own = bytemuck::pod_read_unaligned(bytemuck::cast_slice(own));
+            let is_near = simd.less_than_or_equal_f64s(key, limit);
+            bits = simd.or_u64s(bits, simd.select_u64s(is_near, own, none));
+        }
+    }
+    let lanes: &[u64] = bytemuck::cast_slice(std::slice::from_ref(&bits));
+    lanes.iter().fold(0, |word, lane| word | lane)
+}
