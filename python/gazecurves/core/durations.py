@@ -82,6 +82,11 @@ class Sampling:
         return (given / own if given and own else 1.0) / self.step
 
 
+def mean_step(time: Floats) -> float:
+    """The true step of a regular grid. The median of rounded stamps is off: 17 ms at 60 Hz."""
+    return float(time[-1] - time[0]) / (len(time) - 1)
+
+
 def open_gaps(time: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Stamps and values, with a NaN sample for each one that a long step skips.
 
