@@ -16,16 +16,24 @@ from ..core.grids import functional_trapezoid_weights, same_grid
 from ..core.memory import require_memory
 from ..core.messages import listing
 from ..core.result import Result
-from ..core.sets import AnySet, any_set, on_common_grid, require_complete, require_same_units
-from .pca import PrincipalAxes, principal_axes
+from ..core.sets import (
+    AnySet,
+    TrajectorySet,
+    any_set,
+    on_common_grid,
+    require_complete,
+    require_same_units,
+)
+from .pca import PrincipalAxes, principal_axes, score_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 NEEDS_COMPLETE = (
     "Dense FPCA needs complete curves: keep those with .complete(), or bridge short gaps with "
-    "resample(max_gap=...)."
+    "resample(max_gap=...). fit_sparse_mfpca() takes x and y with their gaps."
 )
+SCALINGS = ("none", "dimension_sd")
 # Variation this small beside the values themselves is rounding.
 ROUNDING = 1e-14
 
@@ -89,8 +97,7 @@ class FPCAResult(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each curve: its id, its metadata and its scores ``FPC1``, ``FPC2``..."""
-        names = [f"FPC{k + 1}" for k in range(self.n_components)]
-        return with_metadata(pd.DataFrame(self.scores, columns=names, copy=True), self.metadata)
+        return with_metadata(score_table(self.scores), self.metadata)
 
     def plot(
         self, ax: "Axes | None" = None, *, component: int = 0, dimension: str | None = None
@@ -145,7 +152,7 @@ def fit_fpca(
     array([4.])
     """
     curves = on_common_grid(trajectories)
-    scaling = checks.choice(scaling, "scaling", ("none", "dimension_sd"))
+    scaling = checks.choice(scaling, "scaling", SCALINGS)
     n, width = len(curves), curves.n_time * curves.n_dimensions
     if n < 2:
         raise ValueError("FPCA needs at least 2 curves; got 1")
@@ -161,7 +168,7 @@ def fit_fpca(
     # A second pass takes out the first one's rounding, so that equal curves centre to exactly 0.
     mean += (curves.values - mean).mean(axis=0)
     centred = curves.values - mean
-    scale = _dimension_scale(curves, centred, scaling)
+    scale = dimension_scale(curves, centred, scaling)
     metric = _metric(curves.time, scale)
     centred *= metric
     flat = centred.reshape(n, width)
@@ -210,7 +217,13 @@ def transform_fpca(result: FPCAResult, trajectories: AnySet) -> Floats:
     >>> gc.transform_fpca(gc.fit_fpca(study[5:], n_components=2), study[:5]).shape
     (5, 2)
     """
-    checks.instance(result, "result", FPCAResult)
+    curves = matched(checks.instance(result, "result", FPCAResult), trajectories)
+    weighted = (curves.values - result.mean) * _metric(result.time, result.scale)
+    return result.model.transform(weighted.reshape(len(curves), -1))
+
+
+def matched(result: FPCAResult, trajectories: AnySet) -> TrajectorySet:
+    """Curves in the fit's dimensions, once they are complete and share its grid and units."""
     curves = on_common_grid(trajectories).select(result.dimension_names)
     require_same_units("time_unit", curves.time_unit, result.time_unit)
     require_same_units("coordinate_system", curves.coordinate_system, result.coordinate_system)
@@ -219,8 +232,7 @@ def transform_fpca(result: FPCAResult, trajectories: AnySet) -> Floats:
             "the curves are not on the fit's time grid; use resample(curves, grid=result.time)"
         )
     require_complete(curves, NEEDS_COMPLETE)
-    weighted = (curves.values - result.mean) * _metric(result.time, result.scale)
-    return result.model.transform(weighted.reshape(len(curves), -1))
+    return curves
 
 
 def reconstruct_fpca(
@@ -289,7 +301,8 @@ def _metric(time: Floats, scale: Floats) -> Floats:
     return np.sqrt(functional_trapezoid_weights(time))[:, None] / scale
 
 
-def _dimension_scale(curves: AnySet, centred: Floats, scaling: str) -> Floats:
+def dimension_scale(curves: AnySet, centred: Floats, scaling: str) -> Floats:
+    """What `scaling` divides each dimension by. Curves that do not vary are refused."""
     weights = functional_trapezoid_weights(curves.curve_times[0])
     spread: Floats = np.sqrt(weights @ np.einsum("imd,imd->md", centred, centred) / len(curves))
     flat = spread <= ROUNDING * np.sqrt(weights @ curves.values[0] ** 2)

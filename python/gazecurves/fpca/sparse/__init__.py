@@ -1,0 +1,1 @@
+"""Principal components of planar curves that are sparse, irregular or gappy."""

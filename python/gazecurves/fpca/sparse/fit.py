@@ -1,0 +1,245 @@
+"""Sparse planar FPCA by direct smoothing of the block covariance."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core import checks
+from ...core.arrays import Floats, read_only
+from ...core.grids import functional_trapezoid_weights, time_grid, time_tolerance
+from ...core.memory import require_memory
+from ...core.runner import Runner
+from ...core.sets import AnySet, any_set
+from .errors import SparseNativeError
+from .noise import MeasurementErrorResult, declared_noise
+from .operator import PSD_ACTIONS, decompose, time_major
+from .result import SparseMFPCAResult
+from .samples import SUPPORT_ACTIONS, planar_names, pool, require_joint_support
+from .scoring import FAILURE_ACTIONS, ScoreSystem
+from .smoothing import LEAST_MEAN_POINTS, LEAST_PAIRS, ROUNDING, smooth_covariance, smooth_mean
+
+
+def fit_sparse_mfpca(
+    trajectories: AnySet,
+    *,
+    dimensions: Iterable[str] = ("x", "y"),
+    n_components: int,
+    evaluation_grid: ArrayLike,
+    mean_bandwidth: float,
+    covariance_bandwidth: float,
+    measurement_error: str,
+    measurement_error_variance: ArrayLike | MeasurementErrorResult | None = None,
+    measurement_error_covariance: ArrayLike | None = None,
+    analysis_support_action: str = "error",
+    psd_action: str = "error",
+    psd_tolerance: float = 1e-8,
+    positive_eigen_tolerance: float = 1e-10,
+    score_ridge: float = 0.0,
+    score_condition_limit: float = 1e12,
+    min_score_time_points: int = 2,
+    score_failure_action: str = "error",
+    mean_min_local_points: int = LEAST_MEAN_POINTS,
+    covariance_min_local_pairs: int = LEAST_PAIRS,
+    missing: str = "raise",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> SparseMFPCAResult:
+    """Principal components of planar curves with few, irregular or missing samples.
+
+    All curves together give the mean and the covariance. Each curve's scores are then their
+    expectations given its own samples, so no curve is interpolated.
+
+    Parameters
+    ----------
+    trajectories
+        At least 3 curves, in either kind of set.
+    dimensions
+        The two axes, in one unit.
+    n_components
+        How many to return. Scores condition on the whole covariance, whatever this is.
+    evaluation_grid
+        At least 3 times within those of the samples. Its span is the time that is analysed.
+    mean_bandwidth, covariance_bandwidth
+        Half-widths of the Epanechnikov kernel, in the set's time unit.
+    measurement_error
+        ``"diagonal"`` takes `measurement_error_variance`: two variances, or the result of
+        `estimate_measurement_error`. ``"fixed_matrix"`` takes `measurement_error_covariance`, a
+        positive semidefinite 2 x 2 matrix.
+    analysis_support_action
+        ``"restrict"`` leaves out the samples beyond the grid.
+    psd_action
+        ``"project"`` sets the covariance's negative eigenvalues to 0. Most data need it.
+    psd_tolerance, positive_eigen_tolerance
+        Shares of the largest eigenvalue: how far below 0 counts as negative, and how far above
+        it a component must be.
+    score_ridge
+        A variance added to each sample's.
+    score_condition_limit, min_score_time_points
+        A curve past these cannot be scored.
+    score_failure_action
+        ``"retain_nan"`` gives such a curve NaN scores, and the reason in ``score_diagnostics``.
+    mean_min_local_points, covariance_min_local_pairs
+        The support that every local fit needs.
+    missing
+        ``"omit"`` uses the samples that have both coordinates. Curves with none are left out, and
+        listed in the provenance as ``empty_curves``.
+    n_jobs, progress
+        Threads, and whether to show a bar.
+
+    Raises
+    ------
+    SparseNativeError
+        With a ``code`` that names the failure.
+
+    References
+    ----------
+    Yao, Müller and Wang (2005), Functional data analysis for sparse longitudinal data. JASA 100.
+    Chiou, Chen and Yang (2014), Multivariate functional principal component analysis: a
+    normalization approach. Statistica Sinica 24.
+
+    Examples
+    --------
+    >>> curves, truth = gc.simulate_sparse_planar()
+    >>> fit = gc.fit_sparse_mfpca(
+    ...     curves, n_components=2, evaluation_grid=np.linspace(0, 1, 21),
+    ...     mean_bandwidth=0.15, covariance_bandwidth=0.2, psd_action="project",
+    ...     measurement_error="diagonal", measurement_error_variance=(0.04, 0.04))
+    >>> fit.eigenfunctions.shape, fit.scores.shape
+    ((2, 21, 2), (200, 2))
+    """
+    curves, names = any_set(trajectories), planar_names(dimensions)
+    grid = time_grid(evaluation_grid, "evaluation_grid").copy()
+    if len(grid) < 3:
+        raise ValueError(f"evaluation_grid needs at least 3 time points; got {len(grid)}")
+    noise, noise_source = declared_noise(
+        curves, names, measurement_error, measurement_error_variance, measurement_error_covariance
+    )
+    options: dict[str, Any] = {
+        "dimensions": names,
+        "n_components": checks.integer(n_components, "n_components", least=1),
+        "mean_bandwidth": checks.positive(mean_bandwidth, "mean_bandwidth"),
+        "covariance_bandwidth": checks.positive(covariance_bandwidth, "covariance_bandwidth"),
+        "measurement_error": measurement_error,
+        "analysis_support_action": checks.choice(
+            analysis_support_action, "analysis_support_action", SUPPORT_ACTIONS
+        ),
+        "psd_action": checks.choice(psd_action, "psd_action", PSD_ACTIONS),
+        "psd_tolerance": checks.number(psd_tolerance, "psd_tolerance", least=0),
+        "positive_eigen_tolerance": checks.number(
+            positive_eigen_tolerance, "positive_eigen_tolerance", least=0
+        ),
+        "score_ridge": checks.number(score_ridge, "score_ridge", least=0),
+        "score_condition_limit": checks.number(
+            score_condition_limit, "score_condition_limit", least=1
+        ),
+        "min_score_time_points": checks.integer(
+            min_score_time_points, "min_score_time_points", least=1
+        ),
+        "score_failure_action": checks.choice(
+            score_failure_action, "score_failure_action", FAILURE_ACTIONS
+        ),
+        "mean_min_local_points": checks.integer(
+            mean_min_local_points, "mean_min_local_points", least=2
+        ),
+        "covariance_min_local_pairs": checks.integer(
+            covariance_min_local_pairs, "covariance_min_local_pairs", least=3
+        ),
+        "missing": missing,
+    }
+    require_memory(
+        8 * (70 * len(grid) ** 2 + 40 * int(curves.sample_counts.sum())),
+        f"sparse FPCA of {len(curves):,} curves on a grid of {len(grid):,}",
+        "Use a coarser evaluation_grid; a step of half a bandwidth is enough.",
+    )
+    _require_overlap(curves, grid)
+    outside = (
+        "observations_outside_analysis_support" if analysis_support_action == "error" else None
+    )
+    samples = pool(curves, names, missing, grid, outside_code=outside)
+    require_joint_support(samples, options["covariance_min_local_pairs"])
+
+    size = len(grid)
+    with Runner("Smoothing", n_jobs, progress) as runner:
+        means, mean_counts = smooth_mean(
+            samples,
+            np.concatenate([grid, samples.time]),
+            options["mean_bandwidth"],
+            options["mean_min_local_points"],
+            runner,
+        )
+        smoothed, pair_counts = smooth_covariance(
+            samples,
+            samples.points - means[size:],
+            grid,
+            options["covariance_bandwidth"],
+            options["covariance_min_local_pairs"],
+            runner,
+        )
+    system = decompose(
+        smoothed,
+        functional_trapezoid_weights(grid),
+        options["n_components"],
+        psd_action=psd_action,
+        psd_tolerance=options["psd_tolerance"],
+        positive_eigen_tolerance=options["positive_eigen_tolerance"],
+        rounding=(ROUNDING * np.abs(samples.points).max()) ** 2,
+    )
+    mean = means[:size].copy()
+    model = ScoreSystem(grid, mean, time_major(system.covariance), noise, options)
+    with Runner("Scoring", n_jobs, progress) as runner:
+        scored = model.scores(samples, system.eigenvalues, system.eigenfunctions, runner)
+
+    x, y = slice(size), slice(size, None)
+    total_variance = system.diagnostics["post_repair_operator_eigenvalues"].sum()
+    return SparseMFPCAResult(
+        scores=scored.means,
+        score_standard_errors=scored.deviations,
+        score_diagnostics=scored.diagnostics,
+        explained_variance_ratio=system.eigenvalues / total_variance,
+        curve_ids=samples.curve_ids,
+        metadata=samples.metadata,
+        eigenvalues=system.eigenvalues,
+        eigenfunctions=system.eigenfunctions,
+        mean=mean,
+        evaluation_grid=grid,
+        dimensions=names,
+        smoothed_cxx=smoothed[x, x],
+        smoothed_cxy=smoothed[x, y],
+        smoothed_cyy=smoothed[y, y],
+        covariance_cxx=system.covariance[x, x],
+        covariance_cxy=system.covariance[x, y],
+        covariance_cyy=system.covariance[y, y],
+        measurement_error_covariance=noise,
+        mean_support_counts=np.column_stack([mean_counts[:size]] * 2),
+        covariance_support_counts=dict.fromkeys(("cxx", "cxy", "cyy"), read_only(pair_counts)),
+        covariance_pair_counts=dict.fromkeys(("xx", "xy", "yy"), samples.n_pairs),
+        covariance_diagnostics=system.diagnostics,
+        observations=curves,
+        provenance=curves.provenance.then(
+            "fit_sparse_mfpca",
+            options,
+            analysis_support=grid[[0, -1]],
+            measurement_error_covariance=noise,
+            measurement_error_source=noise_source,
+            raw_sparse_trajectory_interpolation_performed=False,
+            same_time_covariance_products_excluded=True,
+            rank_k_covariance_used_for_scoring=False,
+            **samples.left_out,
+        ),
+    )
+
+
+def _require_overlap(curves: AnySet, grid: Floats) -> None:
+    start = min(time[0] for time in curves.curve_times)
+    stop = max(time[-1] for time in curves.curve_times)
+    slack = time_tolerance(grid)
+    if grid[0] < start - slack or grid[-1] > stop + slack:
+        raise SparseNativeError(
+            "evaluation_grid_outside_pooled_support",
+            f"the grid runs from {grid[0]:g} to {grid[-1]:g}, past the curves' {start:g} to "
+            f"{stop:g} ({curves.time_unit}). Narrow it. To analyse a window, pass the curves "
+            "uncropped, with analysis_support_action='restrict'.",
+            {"grid": grid[[0, -1]], "pooled_support": [start, stop]},
+        )

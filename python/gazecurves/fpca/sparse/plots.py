@@ -1,0 +1,127 @@
+"""Plots of sparse FPCA."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...core import checks, drawing
+from .noise import MeasurementErrorResult
+from .prediction import SparseReconstructionResult
+from .result import BLOCKS, SparseMFPCAResult
+
+GUTTER = 0.06
+
+
+def plot_sparse_covariance(
+    result: SparseMFPCAResult, *, smoothed: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Draw the four covariance blocks on one colour scale, as the matrix [[xx, xy], [yx, yy]].
+
+    Parameters
+    ----------
+    smoothed
+        Show the blocks from before the repair of negative eigenvalues.
+
+    Examples
+    --------
+    >>> fit = gc.fit_sparse_mfpca(
+    ...     gc.simulate_sparse_planar()[0], n_components=2, evaluation_grid=np.linspace(0, 1, 21),
+    ...     mean_bandwidth=0.15, covariance_bandwidth=0.2, psd_action="project",
+    ...     measurement_error="diagonal", measurement_error_variance=(0.04, 0.04))
+    >>> ax = gc.plot_sparse_covariance(fit)
+    """
+    checks.instance(result, "result", SparseMFPCAResult)
+    stage = "smoothed" if checks.flag(smoothed, "smoothed") else "covariance"
+    blocks = [getattr(result, f"{stage}_{name}") for name in BLOCKS]
+    grid, reach = result.evaluation_grid, np.abs(blocks).max()
+    ax = drawing.axes_or_new(ax)
+    edges = np.concatenate([grid[:1], (grid[1:] + grid[:-1]) / 2, grid[-1:]])
+    edges = (edges - grid[0]) / (grid[-1] - grid[0])
+    shifts = np.array([0, 1 + GUTTER])
+    for block, (row, column) in zip(blocks, np.ndindex(2, 2), strict=True):
+        mesh = ax.pcolormesh(
+            edges + shifts[column],
+            edges + shifts[row],
+            block,
+            cmap="RdBu_r",
+            vmin=-reach,
+            vmax=reach,
+        )
+        name = f"{result.dimensions[row]}(s), {result.dimensions[column]}(t)"
+        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0}
+        ax.text(
+            shifts[column] + 0.04, shifts[row] + 0.05, drawing.literal(name), va="top", bbox=box
+        )
+    shares = np.array([0.1, 0.5, 0.9])
+    ticks = (shifts[:, None] + shares).ravel()
+    labels = [f"{time:g}" for time in grid[0] + shares * (grid[-1] - grid[0])] * 2
+    ax.set_xticks(ticks, labels)
+    ax.set_yticks(ticks, labels)
+    ax.set(
+        xlabel=drawing.axis_label("t", result.time_unit),
+        ylabel=drawing.axis_label("s", result.time_unit),
+        ylim=(2 + GUTTER, 0),
+        aspect="equal",
+    )
+    ax.spines[:].set_visible(False)
+    ax.figure.colorbar(mesh, ax=ax, label=_squared("covariance", result.coordinate_system))
+    return ax
+
+
+def plot_sparse_reconstruction(
+    result: SparseReconstructionResult, *, curve: int | str = 0, ax: Axes | None = None
+) -> Axes:
+    """Draw one curve's samples against time, with its expected path and pointwise limits.
+
+    Examples
+    --------
+    >>> fit = gc.fit_sparse_mfpca(
+    ...     gc.simulate_sparse_planar()[0], n_components=2, evaluation_grid=np.linspace(0, 1, 21),
+    ...     mean_bandwidth=0.15, covariance_bandwidth=0.2, psd_action="project",
+    ...     measurement_error="diagonal", measurement_error_variance=(0.04, 0.04))
+    >>> ax = gc.plot_sparse_reconstruction(gc.reconstruct_sparse_mfpca(fit), curve=3)
+    """
+    paths = checks.instance(result, "result", SparseReconstructionResult).trajectories
+    at = paths.position(curve)
+    seen = result.observations.subset(paths.curve_ids[at]).select(paths.dimension_names)
+    time = seen.curve_times[0]
+    inside = (time >= paths.time[0]) & (time <= paths.time[-1])
+    ax = drawing.axes_or_new(ax)
+    colors, lower, upper = drawing.colors(2), result.lower[at], result.upper[at]
+    for axis, color in enumerate(colors):
+        ax.fill_between(paths.time, lower[:, axis], upper[:, axis], color=color, alpha=0.2, lw=0)
+        ax.plot(paths.time, paths.values[at, :, axis], color=color)
+        ax.plot(time[inside], seen.values[0][inside, axis], ".", color=color)
+    drawing.legend(ax, zip(paths.dimension_names, colors, strict=True))
+    ax.set(
+        xlabel=drawing.axis_label("time", paths.time_unit),
+        ylabel=drawing.axis_label("position", paths.coordinate_system),
+        title=drawing.literal(
+            f"{paths.curve_ids[at]}, with pointwise {100 * result.confidence_level:g}% limits"
+        ),
+    )
+    return ax
+
+
+def plot_measurement_error(result: MeasurementErrorResult, *, ax: Axes | None = None) -> Axes:
+    """Draw the local estimates of the noise against time, and their means as dashed lines.
+
+    Examples
+    --------
+    >>> curves, truth = gc.simulate_sparse_planar()
+    >>> noise = gc.estimate_measurement_error(curves, mean_bandwidth=0.1, covariance_bandwidth=0.1)
+    >>> ax = gc.plot_measurement_error(noise)
+    """
+    checks.instance(result, "result", MeasurementErrorResult)
+    ax, colors = drawing.axes_or_new(ax), drawing.colors(2)
+    for local, mean, color in zip(result.local_variances.T, result, colors, strict=True):
+        ax.plot(result.time, local, color=color)
+        ax.axhline(mean, color=color, linestyle="--")
+    drawing.legend(ax, zip(result.dimensions, colors, strict=True))
+    ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
+    ax.set_xlabel(drawing.axis_label("time", result.time_unit))
+    ax.set_ylabel(_squared("error variance", result.coordinate_system))
+    return ax
+
+
+def _squared(name: str, unit: str) -> str:
+    return name if unit == "unknown" else f"{name} ({unit}²)"

@@ -1,0 +1,138 @@
+"""The samples that a sparse analysis uses, pooled end to end."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...core import checks
+from ...core.arrays import Flags, Floats, Integers
+from ...core.grids import time_tolerance
+from ...core.messages import counted, listing
+from ...core.sets import AnySet
+from .errors import SparseNativeError
+
+SUPPORT_ACTIONS = ("error", "restrict")
+LEAST_CURVES = 3
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """Observed planar samples, curve after curve, and a tally of what was left out."""
+
+    time: Floats
+    points: Floats
+    counts: Integers
+    metadata: pd.DataFrame
+    left_out: dict[str, Any]
+
+    @property
+    def curve_ids(self) -> tuple[str, ...]:
+        return tuple(self.metadata.index)
+
+    @property
+    def n_pairs(self) -> int:
+        """Ordered pairs of distinct samples within a curve."""
+        return int(self.counts @ (self.counts - 1))
+
+    def packed(self, values: Floats) -> tuple[Floats, Floats, NDArray[np.uintp]]:
+        """`values`, one for each sample, as the kernels take them."""
+        offsets = np.append(0, np.cumsum(self.counts)).astype(np.uintp)
+        return self.time, np.ascontiguousarray(values), offsets
+
+
+def planar_names(dimensions: str | Iterable[str]) -> tuple[str, ...]:
+    names = checks.names(dimensions, "dimensions")
+    if len(names) != 2:
+        raise ValueError(f"dimensions must name the 2 axes of a plane; got {listing(names)}")
+    return names
+
+
+def pool(
+    curves: AnySet,
+    dimensions: tuple[str, ...],
+    missing: str,
+    grid: Floats | None = None,
+    *,
+    outside_code: str | None = None,
+) -> Pooled:
+    """The samples within the grid's span. Others fail with `outside_code`, or without one go."""
+    omit = checks.omits(missing)
+    points = np.concatenate(curves.values)[:, curves.dimension_positions(dimensions)]
+    time = np.concatenate(curves.curve_times)
+    owner = np.repeat(np.arange(len(curves)), curves.sample_counts)
+
+    def refuse(code: str, where: Flags, what: str, way_out: str) -> None:
+        if where.any():
+            ids = [curves.curve_ids[at] for at in np.unique(owner[where])]
+            raise SparseNativeError(
+                code,
+                f"found {counted(int(where.sum()), 'sample')} {what}, in "
+                f"{counted(len(ids), 'curve')}: {listing(ids)}. {way_out}",
+                {"n_samples": where.sum(), "curve_ids": ids},
+            )
+
+    inside = np.full(len(time), True)
+    if grid is not None:
+        slack = time_tolerance(grid)
+        inside = (time >= grid[0] - slack) & (time <= grid[-1] + slack)
+        time = time.clip(grid[0], grid[-1])
+    lost = np.isnan(points)
+    absent, halved = lost.any(axis=1), inside & (lost[:, 0] != lost[:, 1])
+    if not omit:
+        way_out = "missing='omit' leaves such samples out, and uses the rest."
+        refuse(
+            "coordinate_specific_missingness_unsupported", halved, "with one coordinate", way_out
+        )
+        refuse("nonfinite_sparse_planar_observation", inside & absent, "missing (NaN)", way_out)
+    if grid is not None and outside_code is not None:
+        refuse(
+            outside_code,
+            ~inside & ~absent,
+            f"outside the grid's {grid[0]:g} to {grid[-1]:g}",
+            "analysis_support_action='restrict' leaves such samples out.",
+        )
+
+    used = inside & ~absent
+    counts = np.bincount(owner[used], minlength=len(curves))
+    kept = counts > 0 if omit else np.full(len(curves), True)
+    left_out = {
+        "missing_samples": int((inside & absent).sum()),
+        "samples_with_one_coordinate": int(halved.sum()),
+        "samples_outside_support": int((~inside & ~absent).sum()),
+        "empty_curves": [curves.curve_ids[at] for at in np.flatnonzero(~kept)],
+    }
+    return Pooled(time[used], points[used], counts[kept], curves.metadata[kept], left_out)
+
+
+def require_joint_support(samples: Pooled, least_pairs: int) -> None:
+    """Refuse samples that no bandwidth could turn into a covariance."""
+    if (observed := int(np.count_nonzero(samples.counts))) < LEAST_CURVES:
+        raise SparseNativeError(
+            "insufficient_joint_support",
+            f"sparse FPCA needs {LEAST_CURVES} curves with samples in the analysed time; "
+            f"found {observed}",
+            {"n_curves": observed},
+        )
+    if samples.n_pairs == 0:
+        raise SparseNativeError(
+            "insufficient_within_curve_covariance_pairs",
+            "no curve has 2 samples in the analysed time, and a covariance needs such pairs",
+            {"n_pairs": 0},
+        )
+    if samples.n_pairs < least_pairs:
+        raise SparseNativeError(
+            "insufficient_cross_covariance_pairs",
+            f"the curves hold {samples.n_pairs:,} pairs of x at one time and y at another, and "
+            f"covariance_min_local_pairs asks for {least_pairs:,} at every point",
+            {"n_pairs": samples.n_pairs, "required": least_pairs},
+        )
+    if (samples.points == samples.points[0]).all():
+        raise SparseNativeError(
+            "insufficient_positive_joint_components",
+            "all samples are the same point, so there is no variation to decompose",
+            {"n_positive": 0},
+        )
