@@ -19,3 +19,16 @@ def ragged(times, values, **labels):
 
 def _names(values):
     return [f"c{at}" for at in range(len(values))], ("x", "y", "z")[: values[0].shape[1]]
+
+
+def in_conditions(groups, *, paired, time=None):
+    """A set of the groups' curves, in conditions a, b, c. If paired, rows share a participant."""
+    values = np.concatenate(groups)
+    sizes = [len(group) for group in groups]
+    who = np.tile(np.arange(sizes[0]), len(groups)) if paired else np.arange(len(values))
+    labels = {"condition": np.repeat(list("abcd")[: len(groups)], sizes), "who": who}
+    return dense(values, time, metadata=labels, participant_column="who", time_unit="ms")
+
+
+def with_gaps(rng, values, share):
+    return np.where(rng.random(np.shape(values)) < share, np.nan, values)

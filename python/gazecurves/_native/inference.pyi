@@ -33,6 +33,14 @@ def pointwise_wild_maxima(
     weights: Floats,
     runner: Runner,
 ) -> Floats: ...
+def pointwise_refit_maxima(
+    basis: Floats,
+    coefficients: Floats,
+    residuals: Floats,
+    floors: Floats,
+    weights: Floats,
+    runner: Runner,
+) -> Floats: ...
 def anova_statistics(
     anova: tuple[Floats, int, Floats, bool], weights: Floats, runner: Runner
 ) -> Floats: ...

@@ -3,10 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..core import checks
 from ..core.arrays import Flags, Floats
@@ -88,6 +89,27 @@ class Band(Result):
             return f"The band included {self._no_effect:g} throughout."
         more = f", and in {len(stretches) - most:,} more stretches" * (len(stretches) > most)
         return f"The band excluded {self._no_effect:g}, lying {', '.join(stretches[:most])}{more}."
+
+
+def grid_frame(time: Floats, dimensions: Sequence[str], **columns: NDArray[Any]) -> pd.DataFrame:
+    """A row for each dimension and time, from columns of shape (times, dimensions)."""
+    labels = {"time": np.tile(time, len(dimensions)), "dimension": np.repeat(dimensions, len(time))}
+    return pd.DataFrame(labels | {name: values.T.ravel() for name, values in columns.items()})
+
+
+def dimension_curves(
+    time: Floats, dimensions: Sequence[str], *arrays: Floats, **labels: str
+) -> list[BandCurve]:
+    """A curve for each dimension, from an estimate and limits of shape (times, dimensions)."""
+    return [
+        BandCurve({**labels, "dimension": name}, time, *(array[:, at] for array in arrays))
+        for at, name in enumerate(dimensions)
+    ]
+
+
+def dimension_position(dimension: str | None, names: Sequence[str]) -> int:
+    """The dimension that a plot shows: by default the first."""
+    return 0 if dimension is None else checks.lookup(dimension, "dimension", names)
 
 
 def runs(flags: Flags) -> list[slice]:

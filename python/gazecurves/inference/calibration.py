@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..core import checks
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Integers
 
 Calibration = Literal["studentized", "plug_in"]
 FEWEST_UNITS = 5
@@ -58,7 +58,7 @@ def scoped_critical_values(
     return np.broadcast_to(values, maxima.shape[1]).copy(), statistics
 
 
-def pointwise_factor(n_units: int, level: float, calibration: str) -> float:
+def pointwise_factor(n_units: float, level: float, calibration: str) -> float:
     """How many standard errors a pointwise interval reaches: t(n - 1), or plug-in the normal's."""
     from scipy import special
 
@@ -66,6 +66,11 @@ def pointwise_factor(n_units: int, level: float, calibration: str) -> float:
     if is_studentized(calibration):
         return float(special.stdtrit(n_units - 1, upper))
     return float(special.ndtri(upper))
+
+
+def pointwise_factors(unit_counts: Integers, level: float, calibration: str) -> Floats:
+    """`pointwise_factor` where the number of units differs between points."""
+    return np.asarray(np.vectorize(pointwise_factor)(unit_counts, level, calibration))
 
 
 def refuse_small_sample(
@@ -88,4 +93,22 @@ def refuse_small_sample(
             f"{group} has too few {noun}s: {group_sizes[group]}, where {FEWEST_UNITS} are needed. "
             "So few cannot show how much they vary, and the stated confidence would not hold. "
             "Merge or leave out small groups, or pass allow_small_sample=True to explore."
+        )
+
+
+def fewest_at_a_point(n_units: int, calibration: str) -> int:
+    """How many units a time point needs to have a band. An allowed small sample needs them all."""
+    return min(FEWEST_UNITS, n_units) if is_studentized(calibration) else 2
+
+
+def without_rounding(errors: Floats, values: Floats) -> Floats:
+    """Standard errors at each point, with 0 for what is only the rounding of `values` there."""
+    return np.where(errors <= ROUNDING * np.fmax.reduce(np.abs(values), axis=0), 0.0, errors)
+
+
+def require_some_point(errors: Floats, fewest: int) -> None:
+    if np.isnan(errors).all():
+        raise ValueError(
+            f"no time point has enough samples for a band, which needs {fewest} units, and 2 in "
+            "each group. Use wider time bins, or resample() with a larger max_gap."
         )

@@ -39,18 +39,17 @@ class Coding:
 
     @classmethod
     def identity(cls, column: "pd.Series[Any]") -> Self:
-        none = column.iloc[:0].to_frame().reset_index(drop=True)
+        none = pd.DataFrame(np.empty((0, 1)), columns=[column.name])
         return cls(none, none, False, (0.0, 1.0))
 
     def code(self, table: pd.DataFrame) -> Iterator[tuple[str, Floats]]:
         """The name and the values of each of the factor's columns, for the rows of `table`."""
-        given = table[list(self.seen)]
         if self.line is not None:
-            if not is_numeric(given.iloc[:, 0]):
-                raise TypeError(f"{given.columns[0]!r} must be numeric, as it was in the fit")
-            values = given.iloc[:, 0].to_numpy(float)
-            yield self.coded.columns[0], self.line[0] + self.line[1] * values
+            if not is_numeric(source := table[self.seen.columns[0]]):
+                raise TypeError(f"{source.name!r} must be numeric, as it was in the fit")
+            yield self.coded.columns[0], self.line[0] + self.line[1] * source.to_numpy(float)
             return
+        given = table[list(self.seen)]
         known = {row: at for at, row in enumerate(self.seen.itertuples(index=False, name=None))}
         rows = list(given.itertuples(index=False, name=None))
         if new := [row for row in rows if row not in known]:
@@ -76,7 +75,8 @@ def table_columns(table: pd.DataFrame, names: Iterable[Any]) -> pd.DataFrame:
         checks.lookup(name, "predictor", list(table.columns))
         if list(table.columns).count(name) > 1:
             raise ValueError(f"there are several columns named {name!r}")
-        if (absent := table[name].isna() | table[name].isin([np.inf, -np.inf])).any():
+        values = table[name].to_numpy(object, na_value=np.inf)
+        if (absent := (values == np.inf) | (values == -np.inf)).any():
             raise ValueError(
                 f"{name!r} is missing or infinite for {listing(table.index[absent])}. Fill it in, "
                 "or leave those rows out."

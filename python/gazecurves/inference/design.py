@@ -59,7 +59,7 @@ class Design(Frozen):
 
     def take(self, rows: Integers | Flags) -> Self:
         """The design of some rows, which must still have full rank."""
-        _require_full_rank(self.matrix[rows], self.coefficient_names)
+        require_full_rank(self.matrix[rows], self.coefficient_names)
         return replace(self, matrix=self.matrix[rows], variables=self.variables.iloc[rows])
 
     def group_sizes(self, units: Integers | None = None) -> dict[str, int]:
@@ -71,19 +71,18 @@ class Design(Frozen):
         units = np.arange(len(self.matrix)) if units is None else units
         sizes = {"the sample": len(np.unique(units))}
         categorical = {name for c in self.codings if c.categorical for name in c.seen}
-        discrete = [
-            name
-            for name, column in self.variables.items()
-            if name in categorical or column.nunique() == 2
-        ]
+        levels = {str(n): pd.factorize(column, sort=True) for n, column in self.variables.items()}
+        discrete = [name for name in levels if name in categorical or len(levels[name][1]) == 2]
         basis = np.linalg.qr(self.matrix)[0]
-        for names in (*combinations(discrete, 1), *combinations(discrete, 2), tuple(discrete)):
-            cells = self.variables.groupby(list(names), observed=True).indices if names else {}
-            for rows in cells.values():
+        subsets = {*combinations(discrete, 1), *combinations(discrete, 2), tuple(discrete)} - {()}
+        for names in sorted(subsets, key=lambda names: (len(names), names)):
+            codes = np.column_stack([levels[name][0] for name in names])
+            for cell in np.unique(codes, axis=0):
+                rows = np.flatnonzero((codes == cell).all(axis=1))
                 in_model = np.square(basis[rows].sum(axis=0)).sum() > len(rows) * (1 - DEPENDENT)
                 if len(names) == 1 or in_model:
-                    levels = (f"{name} = {self.variables[name].iloc[rows[0]]}" for name in names)
-                    sizes[f"the group {', '.join(levels)}"] = len(np.unique(units[rows]))
+                    named = (f"{n} = {levels[n][1][at]}" for n, at in zip(names, cell, strict=True))
+                    sizes[f"the group {', '.join(named)}"] = len(np.unique(units[rows]))
         return sizes
 
 
@@ -121,7 +120,7 @@ def build_design(
     if INTERCEPT in names[1:]:
         raise ValueError(f"the model always has an intercept; leave out or rename {INTERCEPT!r}")
     matrix = _matrix(codings, products, variables)
-    _require_full_rank(matrix, names)
+    require_full_rank(matrix, names)
     return Design(matrix, names, variables, formula, codings, products)
 
 
@@ -153,7 +152,7 @@ def _matrix(
     return finite_array(np.column_stack([np.ones(len(variables)), *terms]), "the design matrix")
 
 
-def _require_full_rank(matrix: Floats, names: tuple[str, ...]) -> None:
+def require_full_rank(matrix: Floats, names: tuple[str, ...]) -> None:
     if len(matrix) < len(names):
         raise ValueError(
             f"the design is rank deficient: {len(names)} coefficients cannot be estimated from "

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..core import checks
 from ..core.arrays import Floats, Integers
+from ..core.checks import RandomState
 from ..core.memory import require_memory
 
 FEWEST_REPLICATES = 100
@@ -44,3 +45,8 @@ def draw_counts(indices: Integers) -> Floats:
     cells = indices + n_units * np.arange(n_replicates)[:, None]
     counts = np.bincount(cells.ravel(), minlength=indices.size)
     return counts.reshape(indices.shape).astype(np.float64)
+
+
+def seed_of(random_state: RandomState) -> int | None:
+    """What a result keeps of ``random_state``: a seed, but no Generator."""
+    return int(random_state) if isinstance(random_state, int | np.integer) else None

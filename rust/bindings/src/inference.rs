@@ -54,7 +54,8 @@ fn replicate<'py>(
 #[pymodule(submodule)]
 pub mod inference {
     use gazecurves_core::inference::{
-        ClusterMass, Linear, Onset, PointwiseWild, Projection, ResampledMeans, Wild,
+        ClusterMass, Linear, Onset, PointwiseRefits, PointwiseWild, Projection, ResampledMeans,
+        Wild,
     };
 
     use super::*;
@@ -139,6 +140,24 @@ pub mod inference {
             variances: rows(&variances)?,
         };
         replicate(wild, &weights, runner)
+    }
+
+    #[pyfunction]
+    fn pointwise_refit_maxima<'py>(
+        basis: Matrix,
+        coefficients: Matrix,
+        residuals: Matrix,
+        floors: Matrix,
+        weights: Matrix<'py>,
+        runner: Runner,
+    ) -> Outputs<'py> {
+        let refits = PointwiseRefits {
+            basis: rows(&basis)?,
+            coefficients: rows(&coefficients)?,
+            residuals: rows(&residuals)?,
+            floors: rows(&floors)?,
+        };
+        replicate(refits, &weights, runner)
     }
 
     #[pyfunction]

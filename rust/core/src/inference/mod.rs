@@ -8,6 +8,7 @@ mod clusters;
 mod lanes;
 mod means;
 mod projection;
+mod refits;
 mod replicates;
 mod rows;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod wild;
 pub use clusters::{Anova, ClusterMass};
 pub use means::{Onset, ResampledMeans, Strata};
 pub use projection::Projection;
+pub use refits::PointwiseRefits;
 pub use replicates::{Replicates, Statistic};
 pub use rows::Rows;
 pub use wild::{Linear, PointwiseWild, Wild};

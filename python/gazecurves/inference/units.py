@@ -1,0 +1,118 @@
+"""The independent units of an analysis: curves, or each participant's mean curve."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..core import checks
+from ..core.arrays import Floats, Integers
+from ..core.curve_set import metadata_column
+from ..core.messages import listing
+from ..core.sets import AnySet, TrajectorySet, on_common_grid, require_complete
+
+
+class Units(NamedTuple):
+    """`codes` has each curve's unit, as a position in `ids`."""
+
+    unit: str
+    column: str | None
+    codes: Integers
+    ids: tuple[str, ...]
+
+    @classmethod
+    def of(cls, metadata: pd.DataFrame, column: str | None) -> "Units":
+        """The levels of a column in order of appearance, or without one the curves."""
+        labels = metadata_column(metadata, "curve_id" if column is None else column)
+        if labels.isna().any():
+            raise ValueError(f"{column!r} is missing for {listing(labels.index[labels.isna()])}")
+        codes, ids = pd.factorize(labels.astype(str))
+        return cls("curve" if column is None else "participant", column, codes, tuple(ids))
+
+    @property
+    def curve_counts(self) -> Integers:
+        return np.bincount(self.codes)
+
+    def means(self, values: Floats) -> Floats:
+        return values if self.column is None else means_by(values, self.codes, len(self.ids))
+
+
+def analysed_curves(
+    trajectories: object, dimensions: str | Iterable[str] | None, missing: object
+) -> tuple[TrajectorySet, dict[str, Any]]:
+    """The curves on their grid, without those that have no sample, and what was omitted."""
+    curves = on_common_grid(trajectories)
+    if curves.coordinate_system == "probability_simplex":
+        raise ValueError(
+            "shares that sum to 1 are not free to vary, so a 'probability_simplex' set is refused. "
+            "Analyse their log-ratios, or one share as a set of its own."
+        )
+    if dimensions is not None:
+        curves = curves.select(dimensions)
+    absent = np.isnan(curves.values)
+    if not checks.omits(missing) and absent.any():
+        require_complete(curves, "Pass missing='omit' to use the samples that exist at each time.")
+    empty = absent.all(axis=(1, 2))
+    if empty.all():
+        raise ValueError("every sample of every curve is missing")
+    omitted = {
+        "omitted_share": absent.mean(),
+        "omitted_curves": [curves.curve_ids[at] for at in np.flatnonzero(empty)],
+    }
+    return curves.take(np.flatnonzero(~empty), "omit_empty", {}) if empty.any() else curves, omitted
+
+
+def grid_fields(curves: TrajectorySet) -> dict[str, Any]:
+    """The fields by which a result knows its grid and its units."""
+    names = "time", "dimension_names", "coordinate_system", "time_unit"
+    return {name: getattr(curves, name) for name in names}
+
+
+def units_of(curves: AnySet, unit: object, participant_column: str | None) -> Units:
+    """Check the options ``unit`` and ``participant_column``."""
+    column = unit_column(unit, participant_column, curves.participant_column, curves.curve_columns)
+    return Units.of(curves.metadata, column)
+
+
+def unit_column(
+    unit: object, asked: str | None, known: str | None, curve_columns: Sequence[str]
+) -> str | None:
+    """The column of the participants, or None where each curve is a unit.
+
+    Only curves that show no sign of being trials have a default.
+    """
+    column = known if asked is None else checks.instance(asked, "participant_column", str)
+    if unit is None and (column is not None or len(curve_columns) > 1):
+        sign = f"belong to a {column!r}" if column else f"are named by {listing(curve_columns)}"
+        also = "" if column else " with participant_column="
+        raise ValueError(
+            f"say what the independent unit is: these curves {sign}, so they may be repeated "
+            "trials, and counting those as independent overstates the evidence. Pass "
+            f"unit='participant'{also}, or unit='curve' if the curves really are independent."
+        )
+    if unit is None or checks.choice(unit, "unit", ("curve", "participant")) == "curve":
+        if asked is not None:
+            raise ValueError("participant_column goes with unit='participant', not unit='curve'")
+        return None
+    if column is None:
+        raise ValueError(
+            "unit='participant' needs the participants' column: name it with participant_column=, "
+            "or with participant= when reading"
+        )
+    return column
+
+
+def means_by(values: Floats, codes: Integers, n_groups: int) -> Floats:
+    """The mean over each group's rows, of the values that exist. NaN where there are none."""
+    ends = np.bincount(codes, minlength=n_groups).cumsum()
+    groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
+    return np.array([observed_mean(values[rows]) for rows in groups])
+
+
+def observed_mean(values: Floats) -> Floats:
+    """``np.nanmean`` over the first axis, without its warning, and exact for equal values."""
+    observed = ~np.isnan(values)
+    origin = np.fmax.reduce(values, axis=0, initial=np.nan)
+    total = (values - origin).sum(axis=0, where=observed)
+    return np.asarray(origin + total / np.maximum(observed.sum(axis=0), 1))
