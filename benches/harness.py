@@ -13,18 +13,18 @@ Work = Callable[[], object]
 class Row:
     work: str
     measured: float
-    target: float
+    target: float | None
     unit: str
     detail: str = ""
     at_most: bool = False
 
     def __str__(self) -> str:
-        met = self.measured <= self.target if self.at_most else self.measured >= self.target
         measured = f"{self.measured:.3g}" if self.measured < 100 else f"{self.measured:,.0f}"
-        return (
-            f"| {self.work} | {measured}{self.unit} | {'≤' if self.at_most else '≥'} "
-            f"{self.target:g} | {'yes' if met else 'NO'} | {self.detail} |"
-        )
+        verdict = "|"
+        if self.target is not None:
+            met = self.measured <= self.target if self.at_most else self.measured >= self.target
+            verdict = f"{'≤' if self.at_most else '≥'} {self.target:g} | {'yes' if met else 'NO'}"
+        return f"| {self.work} | {measured}{self.unit} | {verdict} | {self.detail} |"
 
 
 def race(
