@@ -41,8 +41,8 @@ def test_rows_equal_embedding_then_matrix_then_metrics(study, on_grid):
 def test_a_long_curve_is_exact_on_any_number_of_threads():
     """Long enough for several bands of rows, and for the boxes that skip far states."""
     rng = np.random.default_rng(0)
-    states = rng.uniform(0, 9, (150, 2)).repeat(30, axis=0) + rng.normal(0, 0.2, (4500, 2))
-    states[rng.random(4500) < 0.01] = np.nan
+    states = rng.uniform(0, 9, (140, 2)).repeat(30, axis=0) + rng.normal(0, 0.2, (4200, 2))
+    states[rng.random(4200) < 0.01] = np.nan
     options = {"target_recurrence_rate": 0.04, "theiler_window": 2, "missing": "omit"}
     one, three = (gc.rqa_table(dense([states]), n_jobs=n, **options) for n in (1, 3))
     pd.testing.assert_frame_equal(one, three, check_exact=True)

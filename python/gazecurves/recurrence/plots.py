@@ -82,8 +82,8 @@ def plot_recurrence(
     side_strip = ax.inset_axes((1 + GAP, 0, STRIP, 1), sharey=ax)
     colors = drawing.colors(len(names))
     for at, color in enumerate(colors):
-        top_strip.plot(across, above[columns, at], color=color, linewidth=0.7)
-        side_strip.plot(beside[rows, at], up, color=color, linewidth=0.7)
+        top_strip.plot(across, above[columns, at], color=color, linewidth=0.7, alpha=0.7)
+        side_strip.plot(beside[rows, at], up, color=color, linewidth=0.7, alpha=0.7)
     for strip in (top_strip, side_strip):
         strip.set_axis_off()
     drawing.legend(top_strip, zip(names, colors, strict=True))

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ..core import checks
 from ..core.messages import counted
 from ..core.result import Result
@@ -186,9 +188,11 @@ def windowed_rqa_sensitivity_reporting_text(result: WindowedRQASensitivityResult
 
 def _in_windows(result: Windowed) -> str:
     step = result.provenance.last_step
+    lost = np.mean(result.table.get("n_missing_states", 0)) / result.window_samples
+    omitted = f" We omitted the missing states, {lost:.1%} of the average window." if lost else ""
     return (
         f"{_rule(step['parameters'])} in their window, {_theiler(step['theiler_window_samples'])}. "
-        f"{_lines(step['parameters'])}{_omitted(result)}"
+        f"{_lines(step['parameters'])}{omitted}"
     )
 
 
