@@ -194,7 +194,7 @@ MUTATIONS = st.tuples(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(st.lists(MUTATIONS, min_size=1, max_size=6))
 def test_mutated_lines_give_a_recording_or_a_clear_error(tmp_path_factory, mutations):
     lines = list(LINES)

@@ -38,12 +38,12 @@ def test_a_data_viewer_report():
 
 
 def test_the_table_is_copied_and_events_share_its_clock():
-    table = pd.DataFrame({"time": [10.0, 10.5, 11.0], "x": [1.0, 2.0, 6.0], "y": 0.0})
-    events = pd.DataFrame({"kind": ["Fixation"], "start": [10.5], "stop": [11]})
+    table = pd.DataFrame({"time": [10.0, 10.25, 10.5], "x": [1.0, 2.0, 6.0], "y": 0.0})
+    events = pd.DataFrame({"kind": ["Fixation"], "start": [10.25], "stop": [10.5]})
     recording = gc.Recording.from_frame(table, events=events, time_unit="s")
     table.loc[0, "x"] = 9
     assert recording.samples["x"][0] == 1
-    assert recording.events.iloc[0].tolist() == ["fixation", "", 0.5, 1, 4, 0]
+    assert recording.events.iloc[0].tolist() == ["fixation", "", 0.25, 0.5, 4, 0]
 
 
 @pytest.mark.parametrize(
@@ -111,3 +111,21 @@ def test_xarray_there_and_back(study):
 def test_other_objects_are_refused(function):
     with pytest.raises(TypeError, match="got DataFrame"):
         getattr(gc, function)(pd.DataFrame())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({}, "0.05 Hz; check that they are in s"), ({"sampling_rate": 50}, "not the stated 50")],
+)
+def test_the_wrong_unit_of_time_is_noticed(options, message):
+    table = pd.DataFrame({"time": [0, 20, 40], "x": 1, "y": 2})
+    with pytest.warns(gc.GazecurvesWarning, match=message):
+        gc.Recording.from_frame(table, time_unit="s", **options)
+
+
+def test_a_doubtful_number_beside_both_decimal_marks_is_refused():
+    table = pd.DataFrame({"time": ["7.000", "7.020"], "x": "1.5", "y": "2,5"})
+    with pytest.raises(ValueError, match="'7.000' could hold a decimal mark"):
+        gc.from_frame(
+            table.assign(n=1), curve="n", time="time", dimensions=["x", "y"], time_unit="ms"
+        )

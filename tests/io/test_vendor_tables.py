@@ -39,6 +39,7 @@ def test_other_ways_to_save_a_table_change_nothing(tmp_path, export, monkeypatch
         {"decimal": ",", "separator": ";"},
         {"above": "\ufeff", "end": "\r\n"},
         {"case": str.upper},
+        {"end": ("," if export in (exports.pupil_core, exports.neon) else "\t") + "\n"},
         {"case": str.lower, "end": "\n\n"},
         {"above": "Study 2, time and gaze of participant 1\n\n"},
     ):
@@ -162,3 +163,25 @@ def test_gazepoints_fixation_numbers_start_again_with_each_stimulus(tmp_path):
     for row in files["p1_all_gaze.csv"][1][1:]:
         row[4] = 1
     assert read(tmp_path, files).events.query("kind == 'fixation'")["start"].tolist() == [0, 0.08]
+
+
+@pytest.mark.parametrize(("export", "line"), [(exports.smi, 8), (exports.tobii_pro_lab, 2)])
+def test_a_sample_of_an_unknown_kind_is_named(tmp_path, export, line):
+    files = export()
+    next(iter(files.values()))[1][line - 1][1] = "other"
+    with pytest.warns(gc.GazecurvesWarning, match=f"not marked as samples.*line {line}\\."):
+        assert len(read(tmp_path, files).samples) == 5
+
+
+def test_smi_messages_among_moved_and_added_columns(tmp_path):
+    files = exports.smi()
+    rows = files["p1.txt"][1]
+    rows[6:] = [[*row, *[""] * (10 - len(row)), "note"][::-1] for row in rows[6:]]
+    same_recording(read(tmp_path, files), read(tmp_path, exports.smi()))
+
+
+def test_a_row_that_is_too_long_is_named(tmp_path):
+    files = exports.neon()
+    files["gaze.csv"][1][2] += [5, 6]
+    with pytest.raises(ValueError, match="line 3 has more cells"):
+        read(tmp_path, files)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import gazecurves as gc
@@ -53,3 +54,16 @@ def test_refusals(session, study):
         gc.fixations(trials, recordings=session, eye="right")
     with pytest.raises(ValueError, match="to_degrees"):
         gc.fixations(study, "ivt")
+
+
+def test_fixations_go_into_recurrence_analysis():
+    x = np.repeat([0.0, 5, 0, 5], 20)
+    events = pd.DataFrame({"kind": "fixation", "start": np.arange(0, 800, 200)})
+    samples = pd.DataFrame({"time": np.arange(0, 800, 10), "x": x, "y": 0, "message": ""})
+    samples.loc[0, "message"] = "go"
+    recording = gc.Recording.from_frame(
+        samples, events=events.assign(stop=events["start"] + 190), time_unit="ms"
+    )
+    sequences = gc.fixations(gc.cut_trials(recording, start="go"), recordings=recording)
+    table = gc.rqa_table(sequences, radius=1)
+    assert table[["recurrence_rate", "determinism"]].to_numpy().tolist() == [[2 / 6, 1]]

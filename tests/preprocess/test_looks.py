@@ -81,3 +81,36 @@ def test_listeners_end_on_the_target(study):
 def test_refusals(curves, call, error, message):
     with pytest.raises(error, match=message):
         call(curves)
+
+
+def test_looks_that_are_coded_already():
+    flags = [[[1, 0], [0, 1], [0, 0], [np.nan, np.nan], [1, 0]]]
+    curves = gc.TrajectorySet(range(5), flags, ["a"], ["on_cat", "on_dog"])
+    looks = gc.aoi_looks(curves, {"cat": "on_cat", "dog": "on_dog"}, bin_width=3)
+    assert looks.counts.values.tolist() == [[[1, 1, 1], [1, 0, 0]]]
+    with pytest.raises(ValueError, match="only 1, 0 and NaN"):
+        gc.aoi_looks(gc.TrajectorySet([0, 1], [[[0], [2]]], ["a"], "x"), {"a": "x"}, bin_width=1)
+
+
+def test_infants_look_at_the_named_picture(shared):
+    trials = gc.read_table(
+        shared / "data/studies/word_recognition_aoi.csv.gz",
+        curve=["ParticipantName", "Trial"],
+        time="TimeFromTrialOnset",
+        time_unit="ms",
+        dimensions="Animate",
+        metadata=[],
+    )
+    looks = gc.aoi_looks(trials, {"animate": "Animate"}, bin_width=2750.5, window=(15500, 21001))
+    table = looks.to_frame().query("area == 'animate'")
+    sums = table.groupby(["ParticipantName", "Trial"])[["count", "denominator"]].sum().reset_index()
+    is_animate = ~sums["Trial"].str.contains("Bottle|Spoon")
+    shares = (sums["count"] / sums["denominator"]).groupby([is_animate, sums["ParticipantName"]])
+    assert shares.mean().groupby(level=0).mean().round(3).tolist() == [0.418, 0.786]
+
+
+def test_shares_go_into_compositional_fpca(study):
+    areas = {"left": gc.Circle(200, 540, 150), "right": gc.Circle(824, 540, 150)}
+    shares = gc.aoi_looks(study.complete(), areas, bin_width=100, window=(0, 1500)).shares(0.5)
+    scores = gc.fit_compositional_fpca(shares, n_components=1).fpca.scores[:, 0]
+    assert abs(np.corrcoef(scores, shares.column("target_side") == "left")[0, 1]) > 0.95

@@ -157,7 +157,7 @@ def test_degrees(session):
 def test_degrees_point_up_whichever_way_the_tracker_counts(direction, angle):
     table = pd.DataFrame({"time": [0, 1], "x": 0.5, "y": 1.0, "message": ["go", ""]})
     recording = gc.Recording.from_frame(
-        table, time_unit="s", coordinate_system="normalized", y_direction=direction
+        table, time_unit="ms", coordinate_system="normalized", y_direction=direction
     )
     found = gc.to_degrees(
         gc.cut_trials(recording, start="go"), width_mm=3, height_mm=2, distance_mm=1

@@ -22,6 +22,8 @@ from .recording import EVENT_COLUMNS, EYES, QUANTITIES, SIGNALS, Recording, Scre
 Stamps = NDArray[Any]
 # Two cameras' samples may arrive out of order by this much; more is another clock.
 MOST_DISORDER_SECONDS = 0.05
+# From a slow webcam to the fastest trackers.
+PLAUSIBLE_HZ = (2.5, 12_000)
 
 
 @dataclass
@@ -71,7 +73,7 @@ def assemble(
     events = _stacked(draft.events, EVENT_COLUMNS, "start").fillna({"eye": ""})
     events = events.assign(start=seconds(events["start"]), stop=seconds(events["stop"]))
 
-    rate = draft.rate or _measured_rate(samples["time"].to_numpy())
+    rate = _rate(samples["time"].to_numpy(), draft)
     for fault in draft.faults:
         warn(f"{name}: {fault}")
     recorded = tuple(eye for eye in EYES if f"x_{eye}" in draft.columns)
@@ -144,8 +146,8 @@ def _rows_in_order(time: Floats, draft: Draft) -> Integers | slice:
     if (back := steps < -MOST_DISORDER_SECONDS).any():
         at = int(back.argmax())
         raise ValueError(
-            f"{draft.locate(at + 1)}: the time goes back from {draft.stamps[at]:.19g} to "
-            f"{draft.stamps[at + 1]:.19g}. A recording needs one running clock: sort the rows, "
+            f"{draft.locate(at + 1)}: the time goes back from {draft.stamps[at]} to "
+            f"{draft.stamps[at + 1]}. A recording needs one running clock: sort the rows, "
             "or split several recordings. read_table() takes times that restart in each trial."
         )
     rows = np.unique(time, return_index=True)[1]
@@ -213,7 +215,18 @@ def _with_positions(events: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame
     return events
 
 
-def _measured_rate(time: Floats) -> float:
+def _rate(time: Floats, draft: Draft) -> float:
+    """The stated rate, or else that of the stamps, which also show up a wrong unit of time."""
     if len(time) < 2:
-        raise ValueError("there is only one sample, and no sampling rate")
-    return float(f"{1 / usual_step(time):.6g}")
+        if draft.rate is None:
+            raise ValueError("there is only one sample, and no sampling rate")
+        return draft.rate
+    measured = float(f"{1 / usual_step(time):.6g}")
+    low, high = (draft.rate / 3, draft.rate * 3) if draft.rate else PLAUSIBLE_HZ
+    if not low <= measured <= high:
+        stated = f", not the stated {draft.rate:g}" if draft.rate else ""
+        draft.faults.append(
+            f"the stamps give a rate of {measured:.4g} Hz{stated}; check that they are in "
+            f"{draft.unit}."
+        )
+    return draft.rate or measured

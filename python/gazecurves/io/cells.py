@@ -155,7 +155,7 @@ class NumberReader:
         for known in (marks, list(self._shown)):
             if len(known) == 1:
                 return known[0], 0
-        doubtful = [mark for mark in DECIMAL_MARKS if mark != self._presumed]
+        doubtful = [mark for mark in DECIMAL_MARKS if mark != self._presumed or self._shown]
         for at, cell in enumerate(cells):
             if isinstance(cell, str) and any(mark in cell for mark in doubtful):
                 return None, at

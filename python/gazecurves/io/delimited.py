@@ -107,9 +107,17 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def read_cells(
-    file: TextIO, separator: str, names: list[str], floats: Sequence[str], first_line: int
+    file: TextIO,
+    separator: str,
+    names: list[str],
+    floats: Sequence[str],
+    first_line: int,
+    only: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """The rest of `file`, indexed by line number. Cells are text, but for the `floats`."""
+    """The rest of `file`, indexed by line number. Cells are text, but for the `floats`.
+
+    To read `only` some columns, the first line must have one cell more than there are `names`.
+    """
 
     def too_long(line: int) -> ValueError:
         return ValueError(
@@ -124,6 +132,8 @@ def read_cells(
                 file,
                 sep=r"\s+" if separator == " " else separator,
                 names=columns,
+                usecols=None if only is None else [*only, OVERFLOW],
+                low_memory=only is None,
                 index_col=False,
                 dtype={name: float if name in floats else object for name in columns},
                 na_values=dict.fromkeys(floats, MISSING_MARKS),

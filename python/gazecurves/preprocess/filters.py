@@ -119,11 +119,15 @@ def smooth(
                 f"({signals.time_unit}), so a polynomial of order {degree} would change nothing. "
                 f"Make it at least {(degree + 1 + (degree + 1) % 2) * step:.4g}."
             )
+    # Columns with the same gaps share their weights, which are costly on uneven stamps.
+    alike: dict[bytes, list[Floats]] = {}
     for column in columns.values():
-        for run in signals.stretches(~np.isnan(column)):
+        alike.setdefault(np.isnan(column).tobytes(), []).append(column)
+    for group in alike.values():
+        for run in signals.stretches(~np.isnan(group[0])):
             width = min(int(widths[run.start]), run.stop - run.start)
             if width > degree + 1:
-                column[run] = _local_polynomials(signals.time[run], column[run], width, degree)
+                _fit_polynomials(signals.time[run], [each[run] for each in group], width, degree)
     parameters = {"window": length, "order": degree, "dimensions": list(columns)}
     return signals.changed(columns, "smooth", parameters, {"window_samples": widths.max()})
 
@@ -184,24 +188,25 @@ def downsample(data: Recording | AnySet, rate: float) -> Recording | TrajectoryS
     return replace(data, samples=pd.DataFrame(table), sampling_rate=new_rate, provenance=provenance)
 
 
-def _local_polynomials(time: Floats, signal: Floats, width: int, degree: int) -> Floats:
-    """At each sample, the value of the polynomial that fits the `width` samples around it."""
-    count, half = len(time), width // 2
-    smoothed, steps = np.empty(count), np.diff(time)
+def _fit_polynomials(time: Floats, columns: list[Floats], width: int, degree: int) -> None:
+    """Give each sample the value of the polynomial that fits the `width` samples around it."""
+    count, half, steps = len(time), width // 2, np.diff(time)
+    pairs = [(column.copy(), column) for column in columns]
     if width % 2 and np.ptp(steps) <= EVEN_STEPS * steps[0]:
         basis = np.linalg.qr(np.vander(np.linspace(-1, 1, width), degree + 1))[0]
-        smoothed[:width] = basis @ (basis.T @ signal[:width])
-        smoothed[count - half :] = basis[half + 1 :] @ (basis.T @ signal[-width:])
-        smoothed[half : count - half] = np.correlate(signal, basis @ basis[half])
-        return smoothed
+        for signal, smoothed in pairs:
+            smoothed[:width] = basis @ (basis.T @ signal[:width])
+            smoothed[count - half :] = basis[half + 1 :] @ (basis.T @ signal[-width:])
+            smoothed[half : count - half] = np.correlate(signal, basis @ basis[half])
+        return
     for rows in np.array_split(np.arange(count), 1 + count * width // CELLS_AT_ONCE):
         first = (rows - half).clip(0, count - width)
         offsets = sliding_window_view(time, width)[first] - time[rows, None]
         offsets /= offsets[:, -1:] - offsets[:, :1]
         basis = np.linalg.qr(np.polynomial.polynomial.polyvander(offsets, degree))[0]
-        scores = np.einsum("rwk,rw->rk", basis, sliding_window_view(signal, width)[first])
-        smoothed[rows] = (basis[np.arange(len(rows)), rows - first] * scores).sum(axis=1)
-    return smoothed
+        weights = np.einsum("rwk,rk->rw", basis, basis[np.arange(len(rows)), rows - first])
+        for signal, smoothed in pairs:
+            smoothed[rows] = np.vecdot(weights, sliding_window_view(signal, width)[first])
 
 
 def _low_passed(signals: Signals[Data], grids: list[Floats], new_step: float) -> list[Floats]:

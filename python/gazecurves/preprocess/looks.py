@@ -1,8 +1,8 @@
 """Looks to areas of interest, in bins of time."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ..core.messages import counted, listing, warn
 from ..core.result import Result
 from ..core.sets import AnySet, TrajectorySet, any_set
 from .areas import Area, any_area
-from .signals import interval, signals_of
+from .signals import Signals, interval, signals_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -115,7 +115,7 @@ class AoiLooks(Result):
 
 def aoi_looks(
     curves: AnySet,
-    areas: Mapping[str, Area],
+    areas: Mapping[str, Area | str],
     *,
     bin_width: float,
     window: tuple[float, float] | None = None,
@@ -128,9 +128,10 @@ def aoi_looks(
     Parameters
     ----------
     curves
-        A set with ``x`` and ``y``.
+        Either kind of set.
     areas
-        By name: a `Rectangle`, `Circle`, `Polygon` or `PerTrial`, in the set's coordinates.
+        By name: a `Rectangle`, `Circle`, `Polygon` or `PerTrial`, in the coordinates of the set's
+        ``x`` and ``y``. For looks that are coded already, the name of a dimension of 1 and 0.
     bin_width
         In the set's time unit. A bin holds its start and not its end.
     window
@@ -150,12 +151,12 @@ def aoi_looks(
     if not isinstance(areas, Mapping):
         raise TypeError(f"areas must map names to areas; got {type(areas).__name__}")
     checks.names(areas, "areas")
-    shapes = {str(name): any_area(area, name) for name, area in areas.items()}
+    shapes = {str(n): a if isinstance(a, str) else any_area(a, n) for n, a in areas.items()}
     rest = [ELSEWHERE] if checks.flag(elsewhere, "elsewhere") else []
     names = checks.names([*shapes, *rest], "the areas' names")
     width = checks.positive(bin_width, "bin_width")
-    signals = signals_of(found)  # type: ignore[type-var]
-    x, y = (signals.columns[name] for name in signals.chosen(("x", "y")))
+    signals: Signals[Any] = signals_of(found)
+    columns = _needed(signals, shapes.values())
     first, n_bins = _bins(signals.time, width, window, found.time_unit)
     require_memory(
         16 * len(found) * n_bins * len(names),
@@ -164,12 +165,17 @@ def aoi_looks(
     )
 
     bins = np.floor((signals.time - first) / width + EDGE_TOLERANCE)
-    counted_samples = (bins >= 0) & (bins < n_bins) & ~np.isnan(x + y)
+    counted_samples = (bins >= 0) & (bins < n_bins) & ~np.isnan(sum(columns.values()))
     counts, overlaps = np.zeros((len(found), n_bins, len(shapes) + 1)), 0
     trials = found.metadata.reset_index().to_dict("records")
     for own, piece, trial in zip(counts, signals.pieces, trials, strict=True):
         rows = piece.start + np.flatnonzero(counted_samples[piece])
-        inside = [shape.contains(x[rows], y[rows], trial) for shape in shapes.values()]
+        inside = [
+            columns[shape][rows] == 1
+            if isinstance(shape, str)
+            else shape.contains(columns["x"][rows], columns["y"][rows], trial)
+            for shape in shapes.values()
+        ]
         overlaps += int((np.sum(inside, axis=0) > 1).sum())
         first_area = np.argmax([*inside, np.ones(len(rows), dtype=bool)], axis=0)
         np.add.at(own, (bins[rows].astype(np.int64), first_area), 1)
@@ -181,13 +187,24 @@ def aoi_looks(
             f"coordinates ({found.coordinate_system})."
         )
 
-    described = {name: shape.described() for name, shape in shapes.items()}
+    described = {n: s if isinstance(s, str) else s.described() for n, s in shapes.items()}
     parameters = {"areas": described, "bin_width": width, "window": window, "elsewhere": elsewhere}
     provenance = found.provenance.then("aoi_looks", parameters, samples_in_several=overlaps)
     labels = found.labels(dimension_names=names, coordinate_system="unknown", provenance=provenance)
     centres = first + (np.arange(n_bins) + 0.5) * width
     table = TrajectorySet(centres, counts[..., : len(names)], **labels)
     return AoiLooks(table, width, provenance=provenance)
+
+
+def _needed(signals: Signals[Any], areas: Collection[Area | str]) -> dict[str, Floats]:
+    """The dimensions that the areas read."""
+    coded = [area for area in areas if isinstance(area, str)]
+    names = dict.fromkeys([*coded, *("xy" if len(coded) < len(areas) else "")])
+    columns = {name: signals.columns[name] for name in signals.chosen(list(names))}
+    for name in coded:
+        if not np.isin(np.nan_to_num(columns[name]), (0, 1)).all():
+            raise ValueError(f"as an area, the dimension {name!r} must hold only 1, 0 and NaN")
+    return columns
 
 
 def _bins(time: Floats, width: float, window: object, unit: str) -> tuple[float, int]:

@@ -86,7 +86,9 @@ def _header(source: Source, columns: Columns, facts: dict[str, Any]) -> Header:
         )
     for at, line in enumerate(source.head):
         for separator in sorted(SEPARATORS, key=lambda mark: mark in ", "):
-            if re.match(r'\s*"?-?\d', line) and len(split_line(line, separator)) == len(names):
+            cells = split_line(line, separator)
+            fits = len(cells) >= len(names) and cells[len(names) :] in ([], [""])
+            if fits and re.match(r'\s*"?-?\d', line):
                 return Header(at, separator, names)
     raise ValueError(f"no line of {source.path.name} has the {len(names)} columns of its sidecar")
 

@@ -1,6 +1,7 @@
 """SMI text files from the IDF Converter."""
 
 import re
+from itertools import takewhile
 
 import pandas as pd
 
@@ -14,12 +15,18 @@ _SIZE = re.compile(r"\d+(?:\.\d+)?")
 def _move_messages(cells: pd.DataFrame, wanted: dict[str, str]) -> None:
     """A message stands where a sample has its first value."""
     is_message = cells[wanted["type"]].isin(["MSG", "msg", "Msg"])
-    values = cells.columns[list(cells).index(wanted.get("block", wanted["type"])) + 1 :]
-    texts = [" ".join(filter(None, row)) for row in cells.loc[is_message, values].to_numpy()]
+    values = cells.columns.drop([wanted[key] for key in ("time", "type", "block") if key in wanted])
+    texts = list(map(_message, cells.loc[is_message, values].to_numpy().tolist()))
     cells.loc[is_message, values] = ""
     wanted["message"] = "# message"
     cells["# message"] = pd.Series("", cells.index, dtype=object)
-    cells.loc[is_message, "# message"] = [re.sub(r"(?i)^# message:\s*", "", t) for t in texts]
+    cells.loc[is_message, "# message"] = texts
+
+
+def _message(cells: list[str]) -> str:
+    """It takes up several cells if it holds the separator."""
+    first = next((at for at, cell in enumerate(cells) if cell.startswith("#")), 0)
+    return re.sub(r"(?i)^#\smessage:", "", " ".join(takewhile(bool, cells[first:])))
 
 
 def _setting(table: Table, name: str, count: int) -> list[float | None]:

@@ -99,6 +99,13 @@ class Table:
         """The columns that are named as a recording's."""
         rows = self.rows if is_sample is None else self.rows[is_sample]
         lines = rows.index
+        if is_sample is not None:
+            others = self.rows.loc[~is_sample, self.rows.columns.intersection(list(SIGNALS))]
+            if len(strays := others.dropna(how="all").index):
+                self.faults.append(
+                    "rows that hold gaze, but are not marked as samples, were left out: line "
+                    f"{listing(strays)}."
+                )
         if "block" in rows:
             facts["block"] = pd.factorize(rows["block"])[0]
         columns = {name: rows[name].to_numpy(copy=True) for name in SIGNALS if name in rows}
@@ -188,7 +195,8 @@ def read_columns(source: Source, columns: Columns, header: Header | None = None)
     presumed = None if header.separator == ";" else "."
     reader = NumberReader(lambda row: f"line {lines[row]}", source.decimal, presumed)
     parts, untimed = [], []
-    for cells in _pieces(source, header, names, faults):
+    needed = names if columns.tidy else list(wanted.values())
+    for cells in _pieces(source, header, names, needed, faults):
         timed = cells[wanted[columns.required[0]]] != ""
         untimed += cells.index[~timed][(cells[~timed] != "").any(axis=1)].tolist()
         cells, kept = cells[timed].copy(), dict(wanted)
@@ -212,9 +220,10 @@ def _position(pattern: str, names: list[str]) -> int | None:
 
 
 def _pieces(
-    source: Source, header: Header, names: list[str], faults: list[str]
+    source: Source, header: Header, names: list[str], needed: list[str], faults: list[str]
 ) -> Iterator[pd.DataFrame]:
     separator, first_line, skip = header.separator, header.line + 1, header.line
+    full_row = separator.join("0" * len(names)) + separator + '""\n'
     for piece in source.pieces():
         *above, text = piece.split("\n", skip)
         if skip := skip - len(above):
@@ -224,11 +233,15 @@ def _pieces(
             text = text[: -len(last)]
             line = first_line + text.count("\n")
             faults.append(f"line {line} is cut short, and was left out.")
-        cells = read_cells(StringIO(text), separator, names, (), first_line)
+        cells = read_cells(StringIO(full_row + text), separator, names, (), first_line - 1, needed)
+        cells = cells.iloc[1:]
         n_lines = text.count("\n") + (text[-1:] not in "\n")
         if len(cells) < n_lines:
             quotes = [line.count('"') % 2 for line in text.split("\n")]
-            raise ValueError(f"line {first_line + int(np.argmax(quotes))} has an unclosed quote")
+            raise ValueError(
+                f"line {first_line + int(np.argmax(quotes))} has an unclosed quote, or a line "
+                "break inside a cell; remove it"
+            )
         first_line += n_lines
         yield cells
 
@@ -248,7 +261,7 @@ def _typed(
         if key not in columns.numbers:
             # Equal cells then share one string, where a long file repeats its ids in every row.
             codes, texts = pd.factorize(cells[name])
-            found[key] = np.array([text.strip() for text in texts], dtype=object)[codes]
+            found[key] = np.array([" ".join(text.split()) for text in texts], dtype=object)[codes]
         elif key in columns.exact and (stamps := whole_stamps(cells[name])) is not None:
             found[key] = stamps
     names = {key: name for key, name in wanted.items() if key not in found}
