@@ -71,6 +71,8 @@ class FPCAResult(Result):
     time_unit: str
     curve_ids: tuple[str, ...]
     metadata: pd.DataFrame
+    participant_column: str | None = None
+    curve_columns: tuple[str, ...] = ()
 
     @property
     def n_components(self) -> int:
@@ -186,6 +188,8 @@ def fit_fpca(
         time_unit=curves.time_unit,
         curve_ids=curves.curve_ids,
         metadata=curves.metadata.copy(),
+        participant_column=curves.participant_column,
+        curve_columns=curves.curve_columns,
         provenance=curves.provenance.then("fit_fpca", {"n_components": wanted, "scaling": scaling}),
     )
 
