@@ -2,6 +2,9 @@
 //!
 //! Each term is a difference, squared, then weighted. Expanding the square into a matrix product
 //! would be quicker, and would lose every digit of the distance between near-equal curves.
+//!
+//! The kernel fills its small arrays in plain loops. `array::map` and `array::from_fn` are not
+//! always inlined, and the running sums would then leave the registers.
 
 use pulp::{Simd, WithSimd};
 
@@ -107,7 +110,11 @@ impl<'a> L2Matrix<'a> {
     #[inline(always)]
     fn block<const N: usize>(&self, set: &'a [f64], first: usize) -> [&'a [f64]; N] {
         let (width, last) = (self.weights.len(), self.count(set) - 1);
-        std::array::from_fn(|k| &set[(first + k).min(last) * width..][..width])
+        let mut rows = [set; N];
+        for (k, row) in rows.iter_mut().enumerate() {
+            *row = &set[(first + k).min(last) * width..][..width];
+        }
+        rows
     }
 }
 
@@ -171,6 +178,9 @@ impl Tile<'_> {
 /// The `SUMS` running sums of each pair in a block, in as many of these vectors as that takes.
 type Running<S> = [[[<S as Simd>::f64s; SUMS]; BLOCK_COLUMNS]; BLOCK_ROWS];
 
+/// The values of a row that go into the running sums at once.
+type Chunk = [f64; SUMS];
+
 struct Sums<S: Simd> {
     squares: Running<S>,
     observed: Running<S>,
@@ -189,22 +199,23 @@ impl<S: Simd> Sums<S> {
             squares: zeros,
             observed: zeros,
         };
-        let (whole, rest) = weights.as_chunks::<SUMS>();
-        let (a_whole, b_whole) = (chunks(a, whole.len()), chunks(b, whole.len()));
-        for (k, weights) in whole.iter().enumerate() {
+        let count = weights.len() / SUMS;
+        let (w_whole, a_whole, b_whole) =
+            (chunks([weights], count), chunks(a, count), chunks(b, count));
+        for k in 0..count {
             sums.add::<GAPS>(
                 simd,
-                *weights,
-                a_whole.map(|row| row[k]),
-                b_whole.map(|row| row[k]),
+                across(w_whole, k),
+                across(a_whole, k),
+                across(b_whole, k),
             );
         }
-        if !rest.is_empty() {
+        if !weights.len().is_multiple_of(SUMS) {
             sums.add::<GAPS>(
                 simd,
-                padded_rest(weights),
-                a.map(padded_rest),
-                b.map(padded_rest),
+                padded_rests([weights]),
+                padded_rests(a),
+                padded_rests(b),
             );
         }
         sums
@@ -214,9 +225,9 @@ impl<S: Simd> Sums<S> {
     fn add<const GAPS: bool>(
         &mut self,
         simd: S,
-        weights: [f64; SUMS],
-        a: [[f64; SUMS]; BLOCK_ROWS],
-        b: [[f64; SUMS]; BLOCK_COLUMNS],
+        [weights]: [Chunk; 1],
+        a: [Chunk; BLOCK_ROWS],
+        b: [Chunk; BLOCK_COLUMNS],
     ) {
         let zero = simd.splat_f64s(0.0);
         for v in 0..SUMS / S::F64_LANES {
@@ -241,18 +252,40 @@ impl<S: Simd> Sums<S> {
 }
 
 #[inline(always)]
-fn chunks<const N: usize>(rows: [&[f64]; N], count: usize) -> [&[[f64; SUMS]]; N] {
-    std::array::from_fn(|k| &rows[k].as_chunks().0[..count])
+fn chunks<const N: usize>(rows: [&[f64]; N], count: usize) -> [&[Chunk]; N] {
+    let mut chunked: [&[Chunk]; N] = [&[]; N];
+    for at in 0..N {
+        chunked[at] = &rows[at].as_chunks().0[..count];
+    }
+    chunked
 }
 
 #[inline(always)]
-fn padded_rest(row: &[f64]) -> [f64; SUMS] {
-    let rest = row.as_chunks::<SUMS>().1;
-    std::array::from_fn(|k| rest.get(k).copied().unwrap_or(0.0))
+fn across<const N: usize>(rows: [&[Chunk]; N], k: usize) -> [Chunk; N] {
+    let mut chunks = [[0.0; SUMS]; N];
+    for at in 0..N {
+        chunks[at] = rows[at][k];
+    }
+    chunks
+}
+
+#[inline(always)]
+fn padded_rests<const N: usize>(rows: [&[f64]; N]) -> [Chunk; N] {
+    let mut chunks = [[0.0; SUMS]; N];
+    for at in 0..N {
+        let rest = rows[at].as_chunks::<SUMS>().1;
+        for (k, value) in chunks[at].iter_mut().enumerate() {
+            *value = if k < rest.len() { rest[k] } else { 0.0 };
+        }
+    }
+    chunks
 }
 
 #[inline(always)]
 fn total<S: Simd>(sums: &[S::f64s; SUMS]) -> f64 {
-    let vectors = &sums[..SUMS / S::F64_LANES];
-    vectors.iter().flat_map(lanes::<S>).sum()
+    let mut total = 0.0;
+    for k in 0..SUMS {
+        total += lanes::<S>(&sums[k / S::F64_LANES])[k % S::F64_LANES];
+    }
+    total
 }
