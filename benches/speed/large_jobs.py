@@ -20,20 +20,27 @@ from distributed import Client, LocalCluster
 
 import gazecurves as gc
 from gazecurves.distance.inputs import gather
-from gazecurves.distance.jobs.layout import Layout, Tile
+from gazecurves.distance.jobs.layout import Layout, Tile, Tiling
 from gazecurves.distance.jobs.store import MatrixFile, Record
 from gazecurves.distance.jobs.worker import Order, compute_tile
 from gazecurves.distance.measure import Measure
+from gazecurves.distance.plan import Plan
 from harness import Row, Work, milliseconds, race
 from signals import gaze_like
 
 ADULTS = Path(__file__).parents[3] / "shared/data/studies/speedacc_adults_demo.csv.gz"
+# The scheduler serves its health pages even without a dashboard, so they need an address too.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 distances = partial(gc.pairwise_distances, progress=False)
 
 
 def rows() -> Iterator[Row]:
     yield from to_disk()
-    yield dask_workers()
+    yield from dask_workers()
     yield kills()
     yield from neighbors()
     yield from tile_costs()
@@ -79,11 +86,10 @@ def to_disk(n_curves: int = 20_000) -> Iterator[Row]:
     yield Row(f"{work}, peak memory of the process", peak / 1e9, 1, " GB", at_most=True)
 
 
-def dask_workers() -> Row:
+def dask_workers() -> Iterator[Row]:
     curves = paths(1000, 150)
-    loopback = {"host": "127.0.0.1", "dashboard_address": None}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster) as client,
     ):
         contenders = {
@@ -91,10 +97,13 @@ def dask_workers() -> Row:
             "Dask": partial(distances, curves, executor=client),
         }
         times = race(contenders, rounds=2, wall=True)
+        in_this_process = timed(contenders["Dask"])[1]
     share = 100 * times["threads"] / times["Dask"]
-    return Row(
+    yield Row(
         "DTW of 1,000 x 150, two Dask workers", share, 80, "% of two threads", milliseconds(times)
     )
+    per_tile = 1000 * in_this_process / len(tiled(curves, "dtw")[1])
+    yield Row("CPU of the caller and the Dask scheduler, for a tile", per_tile, None, " ms")
 
 
 def kills(count: int = 20) -> Row:
@@ -136,9 +145,9 @@ def neighbors() -> Iterator[Row]:
         columns = {"curve": ["participant", "trial"], "time": "time_ms", "dimensions": ["x", "y"]}
         adults = gc.read_table(ADULTS, **columns, time_unit="ms")
         yield search("the adults' study", on_200_samples(adults, -3000, 1690), 3)
-    yield search("free viewing", paths(2000, 200), 0)
+    yield search("free viewing", paths(2000, 200), None)
     yield search(
-        "white noise, the worst case", np.random.default_rng(0).normal(size=(1500, 200, 2)), 0
+        "white noise, the worst case", np.random.default_rng(0).normal(size=(1500, 200, 2)), None
     )
 
 
@@ -146,7 +155,7 @@ def on_200_samples(study: gc.IrregularTrajectorySet, start: float, stop: float) 
     return gc.resample(study, grid=np.linspace(start, stop, 200), max_gap=None).complete().values
 
 
-def search(kind: str, curves: np.ndarray, target: float) -> Row:
+def search(kind: str, curves: np.ndarray, target: float | None) -> Row:
     options = {"window_radius": 20, "n_jobs": 1, "progress": False}
     part, found = curves[:400], []
     matrix = partial(gc.pairwise_distances, part, condensed=True, **options)
@@ -160,13 +169,18 @@ def search(kind: str, curves: np.ndarray, target: float) -> Row:
     return Row(work, theirs / ours, target, "x our matrix", detail)
 
 
+def tiled(curves: np.ndarray, metric: str) -> tuple[Plan, Tiling]:
+    plan = Measure.of(metric).plan(*gather(curves, None, None))
+    layout = Layout.of(len(curves), None, condensed=False, dtype=float)
+    return plan, Tiling(layout, layout.tile_side(plan.cells_per_pair))
+
+
 def tile_costs() -> Iterator[Row]:
     """One worker's time for a tile over the caller's time to write it: the workers it can feed."""
     for metric, n_samples in (("dtw", 50), ("dtw", 200), ("dtw", 1000), ("l2", 200)):
-        curves = np.tile(paths(100, n_samples), (50, 1, 1))
-        plan = Measure.of(metric).plan(*gather(curves, None, None))
-        layout = Layout.of(len(curves), None, condensed=False, dtype=float)
-        side = layout.tile_side(plan.cells_per_pair)
+        curves = np.tile(paths(100, n_samples), (200, 1, 1))
+        plan, tiling = tiled(curves, metric)
+        layout, side = tiling.layout, tiling.side
         tile = Tile(1, range(side), range(side, 2 * side))
         compute = partial(compute_tile, Order("bench", tile, layout.dtype, 1), plan)
         block = compute()
@@ -180,4 +194,4 @@ def tile_costs() -> Iterator[Row]:
             f"{milliseconds({'compute': computing, 'write': writing})}"
         )
         work = f"A tile of {metric.upper()}, {n_samples} samples"
-        yield Row(work, computing / writing, 0, "x its writing", detail)
+        yield Row(work, computing / writing, None, "x its writing", detail)

@@ -22,10 +22,15 @@ SCENARIOS = {
     "within, 3 levels, own responses": (True, 3, 1, 0),
     "within, 2 levels, own responses, a true effect": (True, 2, 1, 1.5),
 }
+WITHIN_ONLY = '`unit="curve"`'
 TESTS = {
     "default": {"participant_column": "participant"},
-    '`unit="curve"`': {"participant_column": "participant", "unit": "curve"},
-    "participants ignored": {"participant_column": None},
+    '`negative_axes="subtract"`': {
+        "participant_column": "participant",
+        "negative_axes": "subtract",
+    },
+    WITHIN_ONLY: {"participant_column": "participant", "unit": "curve"},
+    "participants ignored": {"unit": "curve"},
 }
 
 
@@ -51,10 +56,10 @@ def study(
 
 
 def main(n_studies: int = 1000) -> None:
-    print(f"| Design | {' | '.join(TESTS)} |\n|---|---|---|---|")
+    print(f"| Design | {' | '.join(TESTS)} |\n|---|{'---|' * len(TESTS)}")
     for seed, (name, scenario) in enumerate(SCENARIOS.items()):
         rng = np.random.default_rng(seed)
-        tests = {k: v for k, v in TESTS.items() if scenario[0] or "unit" not in v}
+        tests = {k: v for k, v in TESTS.items() if scenario[0] or k != WITHIN_ONLY}
         rejections = dict.fromkeys(tests, 0)
         for _ in range(n_studies):
             distances, table = study(rng, *scenario)

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -102,6 +103,33 @@ def test_real_gaze_tells_the_side_after_the_word_and_not_before(adults):
     assert p_values[1] < 0.001
 
 
+def test_a_difference_along_a_negative_axis_of_dtw_is_found():
+    study = gc.simulate_visual_world(rate=20).crop(0, 1200)
+    distances = gc.pairwise_distances(study, missing="omit")
+    test = partial(gc.distance_permutation_test, distances, study, condition="condition")
+    found = test()
+    assert (found.p_value < 0.01, 0 < found.r_squared < 1) == (True, True)
+    with pytest.raises(ValueError, match="sum of squares is negative"):
+        test(negative_axes="subtract")
+
+
+def test_subtracting_negative_axes_is_the_textbook_statistic():
+    squares = gc.pairwise_distances(np.random.default_rng(0).normal(size=(12, 9))) ** 2
+    levels = np.arange(12) % 3
+    within = squares[levels[:, None] == levels].sum() / 2 / 4
+    total = squares.sum() / 2 / 12
+    found = gc.distance_permutation_test(
+        squares**0.5, {"level": levels}, condition="level", unit="curve", negative_axes="subtract"
+    )
+    assert found.pseudo_f == pytest.approx((total - within) / 2 / (within / 9))
+
+
+def test_the_participants_of_a_set_are_never_ignored(study):
+    distances = gc.pairwise_distances(study, missing="omit")
+    found = gc.distance_permutation_test(distances, study, condition="condition", unit="curve")
+    assert (found.design, found.n_participants) == ("within", len(study.participants()[1]))
+
+
 def test_participants_with_one_level_are_left_out_aloud():
     table = trials(2, 8, 2, within=True).query("person != 3 or level == 0")
     with pytest.warns(gc.GazecurvesWarning, match="left out: '3'"):
@@ -126,6 +154,7 @@ def test_a_design_too_small_to_reject_says_so(people, within, count):
         ({"person": 1}, {}, ValueError, "unit='curve'"),
         ({"level": lambda t: t["person"]}, {}, ValueError, "not replicated"),
         ({}, {"unit": "curve"}, ValueError, "only whole participants"),
+        ({}, {"participant": None}, ValueError, "name the participants"),
         ({}, {"participant": "subject"}, KeyError, "unknown metadata column"),
         ({}, {"n_permutations": 0}, ValueError, "at least 1"),
     ],

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,8 @@ def curve_metadata(curves: AnySet | None, count: int) -> pd.DataFrame:
 def _square(distances: ArrayLike) -> NDArray[Any]:
     if isinstance(distances, AnySet):
         raise TypeError("distances must be a matrix; make one with pairwise_distances(curves)")
+    if isinstance(distances, str | PathLike):
+        raise TypeError("distances must be a matrix; open a file with np.load(path, mmap_mode='r')")
     is_plain = type(distances) in (np.ndarray, np.memmap)
     matrix = np.asarray(distances) if is_plain else sample_array(distances, "distances")
     if matrix.dtype not in (np.float64, np.float32):

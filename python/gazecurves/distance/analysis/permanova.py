@@ -19,6 +19,7 @@ from ...core.messages import counted, listing, warn
 from ...core.result import Result
 from ...core.runner import Runner
 from ...core.sets import AnySet
+from ...core.surrogate_tests import surrogate_p_value
 from .matrix import DistanceMatrix
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class DistancePermutationResult(Result):
         The statistic, and the share of arrangements (the observed one included) that reach it.
     r_squared
         The condition's share of the units' sum of squares, once participants that serve as blocks
-        are removed. It can pass 1 if the distances are far from Euclidean; `pseudo_f` is then
+        are removed. With ``negative_axes="subtract"`` it can pass 1, and `pseudo_f` is then
         infinite.
     design
         ``"within"`` or ``"between"`` participants, or ``"independent"`` curves.
@@ -93,8 +94,9 @@ def distance_permutation_test(
     metadata: pd.DataFrame | Mapping[str, Any] | AnySet,
     *,
     condition: str,
-    participant_column: str | None,
+    participant_column: str | None = None,
     unit: Literal["participant", "curve"] = "participant",
+    negative_axes: Literal["add", "subtract"] = "add",
     n_permutations: int = 9999,
     missing: Missing = "raise",
     random_state: RandomState = 0,
@@ -116,12 +118,16 @@ def distance_permutation_test(
     condition
         The column to test. Its values are categories.
     participant_column
-        The column of participants. None declares that every curve is independent of the others.
+        The column of participants; by default the set's.
     unit
         ``"participant"`` moves a participant's trials of one level together, and so speaks of the
         population. ``"curve"`` shuffles single trials within participants. It asks only whether
         any of these participants responds to the condition, and rejects too often as a test of
-        the average response.
+        the average response. Without participants, it declares the curves independent.
+    negative_axes
+        Distances that are not Euclidean, such as DTW, have axes with a negative sum of squares.
+        ``"add"`` counts these by their size. ``"subtract"`` is the textbook statistic, in which a
+        difference along such an axis counts as evidence of none. Under L2 they are the same.
     n_permutations, random_state
         The p-value is at least ``1 / (n_permutations + 1)``.
     missing
@@ -146,18 +152,24 @@ def distance_permutation_test(
     --------
     >>> study = gc.simulate_visual_world(n_trials=4)
     >>> distances = gc.pairwise_distances(study, missing="omit")
-    >>> test = gc.distance_permutation_test(
-    ...     distances, study, condition="target_side", participant_column="participant"
-    ... )
+    >>> test = gc.distance_permutation_test(distances, study, condition="target_side")
     >>> test.design, test.p_value < 0.01
     ('within', True)
     """
     checks.choice(unit, "unit", ("participant", "curve"))
+    checks.choice(negative_axes, "negative_axes", ("add", "subtract"))
     count = checks.integer(n_permutations, "n_permutations", least=1, most=MOST_PERMUTATIONS)
     rng, runner = checks.generator(random_state), Runner("Permutations", progress=progress)
     if not isinstance(metadata, pd.DataFrame | Mapping | AnySet):
         raise TypeError(
             f"metadata must be a DataFrame or a trajectory set; got {type(metadata).__name__}"
+        )
+    if participant_column is None and isinstance(metadata, AnySet):
+        participant_column = metadata.participant_column
+    if participant_column is None and unit == "participant":
+        raise ValueError(
+            "name the participants' column with participant_column=. If no two curves share a "
+            "participant, set unit='curve' instead."
         )
     described = pd.DataFrame(dict(metadata)) if isinstance(metadata, Mapping) else metadata
     matrix = DistanceMatrix.of(distances, described, missing)
@@ -174,7 +186,16 @@ def distance_permutation_test(
             + ("; for one participant, set unit='curve'" if design.name == "within" else "")
         )
     products = _centred_products(matrix, design)
-    if not (total := np.trace(products)) > TIE_TOLERANCE:
+    if negative_axes == "add":
+        # This does not look at the levels, so the permutations stay exact.
+        values, vectors = np.linalg.eigh(products)
+        products = (vectors * np.abs(values)) @ vectors.T
+    if (total := np.trace(products)) < -TIE_TOLERANCE:
+        raise ValueError(
+            "these distances are so far from Euclidean that their sum of squares is negative; "
+            "leave out negative_axes='subtract'"
+        )
+    if total <= TIE_TOLERANCE:
         raise ValueError("the curves do not vary in a way that the condition could explain")
     observed = float(_explained(products, contrasts, design.levels[None])[0] / total)
     with runner:
@@ -184,21 +205,22 @@ def distance_permutation_test(
     parameters = {
         "condition": condition,
         "participant_column": participant_column,
-        "unit": design.unit,
+        "unit": unit,
+        "negative_axes": negative_axes,
         "n_permutations": count,
         "missing": missing,
     }
     unexplained = (1 - observed) / df_residual
     return DistancePermutationResult(
         pseudo_f=observed / df_condition / unexplained if unexplained > 0 else np.inf,
-        p_value=float(1 + np.count_nonzero(null >= observed - TIE_TOLERANCE)) / (count + 1),
+        p_value=surrogate_p_value(observed, null, "greater", TIE_TOLERANCE),
         r_squared=observed,
         df_condition=df_condition,
         df_residual=df_residual,
         condition=str(condition),
         levels=design.level_names,
         design=design.name,
-        unit=design.unit,
+        unit=unit,
         n_curves=int(design.averages.nnz),
         n_participants=design.n_participants,
         null_r_squared=null,
@@ -218,7 +240,6 @@ class _Design(NamedTuple):
     """
 
     name: str
-    unit: str
     averages: sparse.csr_array
     blocks: Integers
     levels: Integers
@@ -243,7 +264,7 @@ def _design(table: pd.DataFrame, condition: str, participant: str | None, unit: 
                 f"Those with only one level are left out: {listing(left_out)}"
             )
     elif participant is None:
-        name, blocks, unit = "independent", np.zeros_like(people), "curve"
+        name, blocks = "independent", np.zeros_like(people)
     elif unit == "curve":
         raise ValueError(
             f"each participant has one level of {condition!r}, so only whole participants can be "
@@ -259,7 +280,6 @@ def _design(table: pd.DataFrame, condition: str, participant: str | None, unit: 
     used, unit_levels = np.unique(units[:, 2], return_inverse=True)
     return _Design(
         name,
-        unit,
         sparse.csr_array((1 / sizes[unit_of], (curves, unit_of)), (len(table), len(units))),
         np.unique(units[:, 0], return_inverse=True)[1],
         unit_levels,
@@ -304,7 +324,7 @@ def _centred_products(matrix: DistanceMatrix, design: _Design) -> Floats:
     """The inner products of the units' centroids, each taken from the mean of its block."""
     n_units = len(design.levels)
     require_memory(
-        8 * n_units * (len(matrix) + n_units),
+        8 * n_units * (len(matrix) + 4 * n_units),
         f"permuting {n_units:,} units",
         "Name the participants, and keep unit='participant'.",
     )

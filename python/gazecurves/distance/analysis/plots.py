@@ -112,7 +112,7 @@ def plot_embedding(
     groups = drawing.groups(curve_metadata(result.curves, n_curves), by)
     color_at = {at: group.color for group in groups for at in group.positions}
     points = list(result.coordinates.T[shown])
-    labels = [f"axis {at + 1} ({result.explained_ratio[at]:.0%})" for at in shown]
+    labels = [f"axis {at + 1}" for at in shown]
     ax = drawing.axes_or_new(ax)
     if n_axes == 1:
         points, labels = [*points, np.arange(n_curves)], [*labels, "curve"]
@@ -121,7 +121,7 @@ def plot_embedding(
     # In the curves' own order, so that no group hides the others.
     colors, alpha = [color_at[at] for at in range(n_curves)], drawing.opacity(n_curves // 64 + 1)
     ax.scatter(points[0], points[1], s=14, color=colors, alpha=alpha, linewidths=0)
-    ax.set(xlabel=labels[0], ylabel=labels[1])
+    ax.set(xlabel=labels[0], ylabel=labels[1], title=f"stress {result.stress:.2f}")
     drawing.group_legend(ax, groups, by, marker="o", linestyle="")
     return ax
 

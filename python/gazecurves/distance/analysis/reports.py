@@ -20,6 +20,10 @@ PERMUTED = {
     ("between", "participant"): "whole participants",
     ("independent", "curve"): "the curves, taken as independent",
 }
+NEGATIVE_AXES = {
+    "add": " Negative eigenvalues of the units' inner products were replaced by their sizes.",
+    "subtract": "",
+}
 
 
 def neighbors_report(result: "NearestNeighborsResult") -> str:
@@ -54,11 +58,12 @@ def clusters_report(result: "TrajectoryClusterResult") -> str:
 def embedding_report(result: "DistanceEmbeddingResult") -> str:
     empty = result.provenance.last_step["empty_curves"]
     n_curves, n_axes = result.coordinates.shape
+    share = result.explained_ratio.sum()
     return (
         f"We placed {n_curves - len(empty):,} curves in {counted(n_axes, 'dimension')} by "
-        f"classical scaling of their distances (Gower 1966).{left_out(empty)} The map held "
-        f"{result.explained_ratio.sum():.0%} of the distances' sum of squares, with a stress of "
-        f"{result.stress:.2f}."
+        f"classical scaling of their distances (Gower 1966).{left_out(empty)} The stress was "
+        f"{result.stress:.2f}, and the axes' eigenvalues summed to {share:.0%} of the trace."
+        + (" Others were negative, as the distances are not Euclidean." if share > 1.005 else "")
     )
 
 
@@ -85,6 +90,7 @@ def permutation_report(result: "DistancePermutationResult") -> str:
         f"{result.n_curves:,} curves{whose} "
         f"by PERMANOVA (Anderson 2001), with {counted(result.n_permutations, 'permutation')} of "
         f"{PERMUTED[result.design, result.unit]}.{left_out(step['empty_curves'])}"
+        + NEGATIVE_AXES[step["parameters"]["negative_axes"]]
         + (f" We left out {counted(len(single), 'participant')} with one level." if single else "")
         + f" Pseudo-F({result.df_condition}, {result.df_residual}) was {result.pseudo_f:.4g}, "
         f"R² = {result.r_squared:.3f}, p = {result.p_value:.2g}."
