@@ -63,13 +63,17 @@ class Design(Frozen):
         return replace(self, matrix=self.matrix[rows], variables=self.variables.iloc[rows])
 
     def group_sizes(self, units: Integers | None = None) -> dict[str, int]:
-        """How many units there are in all, and in each group that has a mean of its own.
+        """The units in each of `groups`. `units` gives each row's; by default each row is one."""
+        units = np.arange(len(self.matrix)) if units is None else units
+        return {name: len(np.unique(units[rows])) for name, rows in self.groups().items()}
+
+    def groups(self) -> dict[str, Integers]:
+        """The rows of the whole sample, and of each group that has a mean of its own.
 
         A group is a level of a categorical or two-valued variable, or a cell of an interaction
-        of these. `units` gives each row's unit; by default each row is one.
+        of these.
         """
-        units = np.arange(len(self.matrix)) if units is None else units
-        sizes = {"the sample": len(np.unique(units))}
+        groups = {"the sample": np.arange(len(self.matrix))}
         categorical = {name for c in self.codings if c.categorical for name in c.seen}
         levels = {str(n): pd.factorize(column, sort=True) for n, column in self.variables.items()}
         discrete = [name for name in levels if name in categorical or len(levels[name][1]) == 2]
@@ -82,8 +86,8 @@ class Design(Frozen):
                 in_model = np.square(basis[rows].sum(axis=0)).sum() > len(rows) * (1 - DEPENDENT)
                 if len(names) == 1 or in_model:
                     named = (f"{n} = {levels[n][1][at]}" for n, at in zip(names, cell, strict=True))
-                    sizes[f"the group {', '.join(named)}"] = len(np.unique(units[rows]))
-        return sizes
+                    groups[f"the group {', '.join(named)}"] = rows
+        return groups
 
 
 def build_design(

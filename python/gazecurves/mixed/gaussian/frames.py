@@ -1,0 +1,198 @@
+"""Tidy tables of mixed models and their bootstraps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core import checks
+from ...core.arrays import Floats
+from .bands import FunctionalMixedEffectsBandResult, require_same_fit
+from .refit import FunctionalMixedEffectsFullRefitBootstrapResult
+from .result import FunctionalMixedEffectsResult
+
+
+def functional_mixed_effects_coefficient_frame(
+    result: FunctionalMixedEffectsResult, *, band: FunctionalMixedEffectsBandResult | None = None
+) -> pd.DataFrame:
+    """A row for each coefficient and time, with a `band` of the same fit if one is given.
+
+    ``lower_95_wald`` and ``upper_95_wald`` are the fit's pointwise interval under either
+    calibration.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=10).crop(0, 1400)
+    >>> fit = gc.fit_functional_mixed_effects_regression(
+    ...     study, formula="target_side", dimension="x", missing="omit"
+    ... )
+    >>> gc.functional_mixed_effects_coefficient_frame(fit).shape
+    (30, 7)
+    """
+    fit = checks.instance(result, "result", FunctionalMixedEffectsResult)
+    if band is None:
+        return fit.to_frame()
+    checks.instance(band, "band", FunctionalMixedEffectsBandResult)
+    require_same_fit(fit, band.reference, "band belongs to another fit")
+    return band.to_frame()
+
+
+def functional_random_effect_frame(
+    result: FunctionalMixedEffectsResult, *, effect: str = "intercept"
+) -> pd.DataFrame:
+    """Each participant's predicted ``"intercept"`` or ``"slope"`` curve, a row for each time.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=10).crop(0, 1400)
+    >>> fit = gc.fit_functional_mixed_effects_regression(
+    ...     study, formula="target_side", dimension="x", missing="omit"
+    ... )
+    >>> len(gc.functional_random_effect_frame(fit))
+    180
+    """
+    curves = random_curves(result, effect)
+    return result.curve_frame(
+        "participant_id",
+        result.participant_ids,
+        dimension=result.dimension_name,
+        effect=effect,
+        random_slope_predictor=result.random_slope_predictor if effect == "slope" else None,
+        estimate=curves,
+    )
+
+
+def random_curves(result: object, effect: object) -> Floats:
+    fit = checks.instance(result, "result", FunctionalMixedEffectsResult)
+    if checks.choice(effect, "effect", ("intercept", "slope")) == "intercept":
+        return fit.random_intercept_functions
+    if (slopes := fit.random_slope_functions) is None:
+        raise ValueError("the model has no random slope; fit it with random_slope_predictor=")
+    return slopes
+
+
+def functional_mixed_effects_variance_decomposition(
+    fit: FunctionalMixedEffectsResult, *, model_label: str | None = None
+) -> pd.DataFrame:
+    """The variance of each random part of a model at each time.
+
+    With a random slope, the slope's variance and its covariance with the intercept are listed
+    apart, since their share depends on the predictor's value.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=10).crop(0, 1400)
+    >>> fit = gc.fit_functional_mixed_effects_regression(
+    ...     study, formula="target_side", dimension="x", missing="omit"
+    ... )
+    >>> list(gc.functional_mixed_effects_variance_decomposition(fit)["component"].unique())
+    ['participant_intercept_variance', 'residual_variance']
+    """
+    checks.instance(fit, "fit", FunctionalMixedEffectsResult)
+    label = "model" if model_label is None else checks.instance(model_label, "model_label", str)
+    cross = "participant_intercept_slope_cross_covariance"
+    parts = {
+        "participant_intercept_variance": (fit.random_basis, fit.random_intercept_covariance),
+        "participant_slope_variance": (fit.random_basis, fit.random_slope_covariance),
+        cross: (fit.random_basis, fit.random_intercept_slope_covariance),
+        "trial_variance": (fit.trial_random_basis, fit.trial_random_effect_covariance),
+    }
+    curves = {
+        name: np.vecdot(basis @ covariance, basis)
+        for name, (basis, covariance) in parts.items()
+        if basis is not None and covariance is not None
+    }
+    curves["residual_variance"] = np.full(len(fit.time), fit.residual_variance)
+    table = fit.curve_frame(
+        "component",
+        tuple(curves),
+        model=label,
+        component_type=[["cross_covariance" if name == cross else "variance"] for name in curves],
+        value=np.where(fit.estimated_times, list(curves.values()), np.nan),
+    )
+    return table[["model", "component", "component_type", "time", "value"]]
+
+
+def functional_mixed_effects_full_refit_audit_frame(
+    bootstrap: FunctionalMixedEffectsFullRefitBootstrapResult,
+) -> pd.DataFrame:
+    """Which participant each draw of each replicate was, and the label that it then had.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=10).crop(0, 1400)
+    >>> fit = gc.fit_functional_mixed_effects_regression(
+    ...     study, formula="target_side", dimension="x", missing="omit"
+    ... )
+    >>> refits = gc.bootstrap_functional_mixed_effects_full_refit(fit, n_bootstrap=20)
+    >>> len(gc.functional_mixed_effects_full_refit_audit_frame(refits))
+    240
+    """
+    checks.instance(bootstrap, "bootstrap", FunctionalMixedEffectsFullRefitBootstrapResult)
+    indices = bootstrap.sampled_participant_indices
+    replicates, draws = np.indices(indices.shape)
+    columns = {
+        "bootstrap_replicate": replicates,
+        "draw_index": draws,
+        "source_participant_index": indices,
+        "source_participant_id": np.array(bootstrap.sampled_source_participant_ids, dtype=object),
+        "bootstrap_participant_id": np.array(bootstrap.bootstrap_participant_ids, dtype=object),
+    }
+    return pd.DataFrame({name: np.array(column).ravel() for name, column in columns.items()})
+
+
+def functional_mixed_effects_variance_bootstrap_frame(
+    bootstrap: FunctionalMixedEffectsFullRefitBootstrapResult,
+) -> pd.DataFrame:
+    """A row for each refit, with its variance components and their flags.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=10).crop(0, 1400)
+    >>> fit = gc.fit_functional_mixed_effects_regression(
+    ...     study, formula="target_side", dimension="x", missing="omit"
+    ... )
+    >>> refits = gc.bootstrap_functional_mixed_effects_full_refit(fit, n_bootstrap=20)
+    >>> bool(gc.functional_mixed_effects_variance_bootstrap_frame(refits)["converged"].all())
+    True
+    """
+    checks.instance(bootstrap, "bootstrap", FunctionalMixedEffectsFullRefitBootstrapResult)
+    level, q = bootstrap.participant_level, bootstrap.reference.random_basis_size
+    columns: dict[str, Any] = {
+        "bootstrap_replicate": np.arange(bootstrap.n_bootstrap),
+        "residual_variance": bootstrap.residual_variances,
+        "log_likelihood": bootstrap.log_likelihoods,
+        "covariance_min_eigenvalue": level.smallest,
+        "covariance_max_eigenvalue": level.largest,
+        "covariance_trace": level.trace,
+        "covariance_condition_number": level.condition_number,
+        "boundary_fit": level.at_boundary,
+        "singular_fit": level.singular,
+        "random_slope_boundary_fit": level.slope_flag(q),
+        "converged": bootstrap.convergence_flags,
+        "backend_warning_count": 0,
+        "random_intercept_covariance_trace": level.block(slice(q)).trace,
+    }
+    if bootstrap.residual_correlation_parameters is not None:
+        serial = {
+            "parameter": bootstrap.residual_correlation_parameters,
+            "condition_number": bootstrap.residual_correlation_condition_numbers,
+            "boundary_fit": bootstrap.residual_correlation_boundary_flags,
+            "independence_limit_fit": bootstrap.residual_correlation_independence_flags,
+        }
+        columns |= {f"residual_correlation_{name}": column for name, column in serial.items()}
+    if (trials := bootstrap.trial_level) is not None:
+        columns |= {
+            "trial_covariance_trace": trials.trace,
+            "trial_covariance_min_eigenvalue": trials.smallest,
+            "trial_covariance_max_eigenvalue": trials.largest,
+            "trial_covariance_condition_number": trials.condition_number,
+            "trial_boundary_fit": trials.trial_flag(level),
+            "trial_singular_fit": trials.singular,
+        }
+    if (cross := bootstrap.random_intercept_slope_covariances) is not None:
+        columns |= {
+            "random_slope_covariance_trace": level.block(slice(q, None)).trace,
+            "intercept_slope_cross_covariance_frobenius": np.linalg.matrix_norm(cross),
+        }
+    return pd.DataFrame(columns)

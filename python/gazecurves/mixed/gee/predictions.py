@@ -1,0 +1,343 @@
+"""What a marginal model predicts for chosen values of its predictors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ...core import checks
+from ...core.arrays import Flags, Floats
+from ...core.memory import require_memory
+from ...core.messages import listing
+from ...core.result import Result
+from .bootstrap import GeneralizedFunctionOnScalarBootstrapResult
+from .kernel import inverse_link
+from .observations import by_time
+from .result import GeneralizedFunctionOnScalarResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The exponential of more than this overflows.
+LARGEST_LOG = 700.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneralizedFunctionOnScalarPredictionResult(Result):
+    """Population-averaged curves, of shape (profiles, times). One that does not apply is None.
+
+    Attributes
+    ----------
+    prediction_scale
+        What `mean_functions` holds: ``"probability"``, ``"rate"`` or ``"expected_count"``.
+    exposure_profiles
+        The exposures that expected counts are for, if the fit had any.
+    """
+
+    reference: GeneralizedFunctionOnScalarResult
+    profile_ids: tuple[str, ...]
+    profile_design_matrix: Floats
+    prediction_scale: str
+    exposure_profiles: Floats | None
+
+    @property
+    def linear_predictor_functions(self) -> Floats:
+        return self.linear_predictors(self.reference.coefficient_functions)
+
+    @property
+    def linear_predictor_standard_errors(self) -> Floats:
+        return self.reference.standard_errors(self.profile_design_matrix[:, None])
+
+    @property
+    def mean_functions(self) -> Floats:
+        return self.means(self.linear_predictor_functions)
+
+    @property
+    def mean_standard_errors(self) -> Floats:
+        """By the delta method."""
+        slopes = inverse_link(self.reference.family, self.linear_predictor_functions)[1]
+        return slopes * self.linear_predictor_standard_errors
+
+    @property
+    def predictor_values(self) -> Floats:
+        return self.profile_design_matrix[:, 1:]
+
+    @property
+    def predictor_minima(self) -> Floats:
+        return np.asarray(self.reference.design.matrix[:, 1:].min(axis=0))
+
+    @property
+    def predictor_maxima(self) -> Floats:
+        return np.asarray(self.reference.design.matrix[:, 1:].max(axis=0))
+
+    @property
+    def extrapolation_flags(self) -> Flags:
+        """The profiles in which a predictor is outside the range that was fitted."""
+        low, high, values = self.predictor_minima, self.predictor_maxima, self.predictor_values
+        return np.asarray(((values < low) | (values > high)).any(axis=1))
+
+    @property
+    def log_exposure_profiles(self) -> Floats | None:
+        return None if self.exposure_profiles is None else np.log(self.exposure_profiles)
+
+    @property
+    def linear_predictor_rate(self) -> Floats | None:
+        fit = self.reference
+        return self.profile_design_matrix @ fit.coefficient_functions if fit.link == "log" else None
+
+    @property
+    def linear_predictor_count(self) -> Floats | None:
+        return self.if_counts(self.linear_predictor_functions)
+
+    @property
+    def rate_functions(self) -> Floats | None:
+        return self.rates(self.reference.coefficient_functions)
+
+    @property
+    def expected_count_functions(self) -> Floats | None:
+        return self.if_counts(self.mean_functions)
+
+    @property
+    def n_profiles(self) -> int:
+        return len(self.profile_ids)
+
+    def linear_predictors(self, coefficients: Floats) -> Floats:
+        """For coefficient curves of shape (..., coefficients, times), with the exposure."""
+        offset = self.log_exposure_profiles
+        return self.profile_design_matrix @ coefficients + (0.0 if offset is None else offset)
+
+    def means(self, linear_predictors: Floats) -> Floats:
+        return inverse_link(self.reference.family, linear_predictors)[0]
+
+    def rates(self, coefficients: Floats) -> Floats | None:
+        if self.reference.exposure is None:
+            return None
+        return self.means(self.profile_design_matrix @ coefficients)
+
+    def if_counts(self, curves: Floats) -> Floats | None:
+        return curves if self.prediction_scale == "expected_count" else None
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each profile and time, with the mean's pointwise 95% interval."""
+        lower, upper = self._pointwise_limits()
+        return self.reference.curve_frame(
+            "profile_id",
+            self.profile_ids,
+            prediction_scale=self.prediction_scale,
+            estimate=self.mean_functions,
+            standard_error=self.mean_standard_errors,
+            lower_95_wald=lower,
+            upper_95_wald=upper,
+            linear_predictor=self.linear_predictor_functions,
+            linear_predictor_standard_error=self.linear_predictor_standard_errors,
+            extrapolated=self.extrapolation_flags[:, None],
+        )
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Every profile's curve, with its pointwise interval."""
+        from .plots import profile_plot
+
+        return profile_plot(self, *self._pointwise_limits(), "95% pointwise intervals", ax)
+
+    def report(self) -> str:
+        from .reports import prediction_sentence
+
+        return f"{self.reference.report()} {prediction_sentence(self)}"
+
+    def _pointwise_limits(self) -> tuple[Floats, Floats]:
+        linear, errors = self.linear_predictor_functions, self.linear_predictor_standard_errors
+        lower, upper = self.reference.pointwise_limits(linear, errors)
+        return self.means(lower), self.means(upper)
+
+    def _headline(self) -> Mapping[str, object]:
+        return {"n_profiles": self.n_profiles, "prediction_scale": self.prediction_scale}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneralizedFunctionOnScalarPredictionBootstrapResult(Result):
+    """Replicates of a prediction, of shape (replicates, profiles, times)."""
+
+    prediction: GeneralizedFunctionOnScalarPredictionResult
+    coefficient_bootstrap: GeneralizedFunctionOnScalarBootstrapResult
+
+    @property
+    def bootstrap_linear_predictor_functions(self) -> Floats:
+        replicates = self.coefficient_bootstrap.bootstrap_coefficient_functions
+        return self.prediction.linear_predictors(replicates)
+
+    @property
+    def bootstrap_mean_functions(self) -> Floats:
+        return self.prediction.means(self.bootstrap_linear_predictor_functions)
+
+    @property
+    def bootstrap_rate_functions(self) -> Floats | None:
+        return self.prediction.rates(self.coefficient_bootstrap.bootstrap_coefficient_functions)
+
+    @property
+    def bootstrap_expected_count_functions(self) -> Floats | None:
+        return self.prediction.if_counts(self.bootstrap_mean_functions)
+
+    @property
+    def n_bootstrap(self) -> int:
+        return self.coefficient_bootstrap.n_bootstrap
+
+    def to_frame(self) -> pd.DataFrame:
+        """The prediction's table, with the replicates' standard deviation."""
+        spread = self.bootstrap_mean_functions.std(axis=0, ddof=1)
+        return self.prediction.to_frame().assign(bootstrap_standard_error=spread.ravel())
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        return self.prediction.plot(ax)
+
+    def report(self) -> str:
+        from .reports import prediction_sentence
+
+        return f"{self.coefficient_bootstrap.report()} {prediction_sentence(self.prediction)}"
+
+    def _headline(self) -> Mapping[str, object]:
+        return {"n_profiles": self.prediction.n_profiles, "n_bootstrap": self.n_bootstrap}
+
+
+def generalized_function_on_scalar_predict(
+    result: GeneralizedFunctionOnScalarResult,
+    profiles: pd.DataFrame,
+    *,
+    profile_id_column: str = "profile_id",
+    exposure_profiles: ArrayLike | None = None,
+    prediction_scale: str | None = None,
+) -> GeneralizedFunctionOnScalarPredictionResult:
+    """The population's probability, rate or count over time, for chosen values of the predictors.
+
+    Parameters
+    ----------
+    profiles
+        A row for each prediction: its id, and the fit's predictors or its formula's variables.
+    profile_id_column
+        The column of distinct ids. It may be a predictor itself.
+    exposure_profiles
+        Of shape (profiles,) or (profiles, times). Needed for, and only for, the expected counts
+        of a fit with exposure.
+    prediction_scale
+        ``"probability"`` for a binomial fit. For a Poisson fit ``"expected_count"``, and with
+        exposure ``"rate"``, which is then the default.
+
+    References
+    ----------
+    Liang and Zeger (1986), Longitudinal data analysis using generalized linear models. Biometrika
+    73, 13-22.
+
+    Examples
+    --------
+    >>> counts = np.array([2, 6, 4, 12])[:, None, None] * np.ones((4, 3, 1))
+    >>> curves = gc.TrajectorySet([0, 1, 2], counts, list("abcd"), ["fixations"])
+    >>> seconds = [1, 2, 2, 3]
+    >>> fit = gc.fit_generalized_function_on_scalar_regression(
+    ...     curves, formula="1", participant_column="curve_id", family="poisson", exposure=seconds
+    ... )
+    >>> profiles = pd.DataFrame({"profile_id": ["everyone"]})
+    >>> gc.generalized_function_on_scalar_predict(fit, profiles).rate_functions.round(6)
+    array([[3., 3., 3.]])
+    """
+    fit = checks.instance(result, "result", GeneralizedFunctionOnScalarResult)
+    table = checks.instance(profiles, "profiles", pd.DataFrame)
+    checks.lookup(profile_id_column, "profile_id_column", list(table.columns))
+    if table[profile_id_column].isna().to_numpy().any():
+        raise ValueError(f"every profile needs an id in {profile_id_column!r}")
+    ids = checks.names(table[profile_id_column], "the profiles' ids")
+    rows = fit.design.code(table)
+
+    scales = ["probability"] if fit.family == "binomial" else ["expected_count"]
+    scales = scales if fit.exposure is None else ["rate", *scales]
+    scale = scales[0] if prediction_scale is None else prediction_scale
+    checks.choice(scale, "prediction_scale, for this fit,", scales)
+    found = GeneralizedFunctionOnScalarPredictionResult(
+        fit,
+        ids,
+        rows,
+        scale,
+        _target_exposures(fit, exposure_profiles, scale, ids),
+        provenance=fit.provenance.then(
+            "generalized_function_on_scalar_predict", {"profiles": ids, "prediction_scale": scale}
+        ),
+    )
+    huge = (found.linear_predictor_functions > LARGEST_LOG).any(axis=1) & (fit.link == "log")
+    if huge.any():
+        raise ValueError(
+            f"the prediction for {listing(ids[at] for at in np.flatnonzero(huge))} overflows; "
+            "choose predictor values nearer to those that were fitted"
+        )
+    return found
+
+
+def bootstrap_generalized_function_on_scalar_predictions(
+    bootstrap: GeneralizedFunctionOnScalarBootstrapResult,
+    profiles: pd.DataFrame,
+    *,
+    profile_id_column: str = "profile_id",
+    exposure_profiles: ArrayLike | None = None,
+    prediction_scale: str | None = None,
+) -> GeneralizedFunctionOnScalarPredictionBootstrapResult:
+    """Pass each replicate of the coefficients through the same profiles and exposures.
+
+    The options are those of `generalized_function_on_scalar_predict`. Nothing new is drawn.
+
+    Examples
+    --------
+    >>> study = gc.resample(gc.simulate_visual_world(), rate=10).crop(0, 1400).select("x")
+    >>> on_right = study.with_values(np.heaviside(study.values - 512, 0))
+    >>> fit = gc.fit_generalized_function_on_scalar_regression(
+    ...     on_right, formula="condition", family="binomial", missing="omit"
+    ... )
+    >>> predictions = gc.bootstrap_generalized_function_on_scalar_predictions(
+    ...     gc.bootstrap_generalized_function_on_scalar_coefficients(fit),
+    ...     pd.DataFrame({"condition": ["related", "unrelated"]}),
+    ...     profile_id_column="condition",
+    ... )
+    >>> predictions.bootstrap_mean_functions.shape
+    (1000, 2, 15)
+    """
+    checks.instance(bootstrap, "bootstrap", GeneralizedFunctionOnScalarBootstrapResult)
+    prediction = generalized_function_on_scalar_predict(
+        bootstrap.reference,
+        profiles,
+        profile_id_column=profile_id_column,
+        exposure_profiles=exposure_profiles,
+        prediction_scale=prediction_scale,
+    )
+    require_memory(
+        32 * bootstrap.n_bootstrap * prediction.n_profiles * len(bootstrap.reference.time),
+        f"{bootstrap.n_bootstrap:,} replicates of {prediction.n_profiles:,} profiles",
+        "Use fewer profiles or replicates.",
+    )
+    step = bootstrap.provenance.then(
+        "bootstrap_generalized_function_on_scalar_predictions",
+        prediction.provenance.last_step["parameters"],
+    )
+    return GeneralizedFunctionOnScalarPredictionBootstrapResult(
+        prediction, bootstrap, provenance=step
+    )
+
+
+def _target_exposures(
+    fit: GeneralizedFunctionOnScalarResult, given: object, scale: str, ids: tuple[str, ...]
+) -> Floats | None:
+    needed = fit.exposure is not None and scale == "expected_count"
+    if given is None:
+        if needed:
+            raise ValueError(
+                "expected counts depend on the exposure: pass exposure_profiles, or predict the "
+                "rate"
+            )
+        return None
+    if not needed:
+        raise ValueError(
+            "exposure_profiles goes only with a fit that has an exposure, and with "
+            "prediction_scale='expected_count'"
+        )
+    exposures = by_time(given, "exposure_profiles", len(ids), len(fit.time), "profile")
+    if not (exposures > 0).all():
+        raise ValueError("exposure_profiles must be positive, with none missing")
+    return exposures
