@@ -1,0 +1,38 @@
+from .crossings import PoincareCrossingResult as PoincareCrossingResult
+from .crossings import poincare_crossings as poincare_crossings
+from .diagnostics import EmbeddingDelayDiagnosticResult as EmbeddingDelayDiagnosticResult
+from .diagnostics import EmbeddingDimensionDiagnosticResult as EmbeddingDimensionDiagnosticResult
+from .diagnostics import embedding_delay_diagnostics as embedding_delay_diagnostics
+from .diagnostics import embedding_dimension_diagnostics as embedding_dimension_diagnostics
+from .divergence import KantzDivergenceResult as KantzDivergenceResult
+from .divergence import LocalDivergenceResult as LocalDivergenceResult
+from .divergence import kantz_divergence_curve as kantz_divergence_curve
+from .divergence import local_divergence_curve as local_divergence_curve
+from .ends import match_ends as match_ends
+from .exponents import LargestLyapunovResult as LargestLyapunovResult
+from .exponents import estimate_largest_lyapunov_kantz as estimate_largest_lyapunov_kantz
+from .exponents import estimate_largest_lyapunov_rosenstein as estimate_largest_lyapunov_rosenstein
+from .nonlinearity import (
+    MultivariateSurrogateNonlinearityResult as MultivariateSurrogateNonlinearityResult,
+)
+from .nonlinearity import SurrogateNonlinearityResult as SurrogateNonlinearityResult
+from .nonlinearity import (
+    multivariate_surrogate_nonlinearity_test as multivariate_surrogate_nonlinearity_test,
+)
+from .nonlinearity import surrogate_nonlinearity_test as surrogate_nonlinearity_test
+from .return_maps import LocalReturnMapResult as LocalReturnMapResult
+from .return_maps import ReturnMapStabilityResult as ReturnMapStabilityResult
+from .return_maps import fit_local_return_map as fit_local_return_map
+from .return_maps import return_map_stability as return_map_stability
+from .sensitivity import KantzParameterSensitivityResult as KantzParameterSensitivityResult
+from .sensitivity import LyapunovParameterSensitivityResult as LyapunovParameterSensitivityResult
+from .sensitivity import kantz_parameter_sensitivity as kantz_parameter_sensitivity
+from .sensitivity import lyapunov_parameter_sensitivity as lyapunov_parameter_sensitivity
+from .surrogates import IAAFTResult as IAAFTResult
+from .surrogates import MultivariateIAAFTResult as MultivariateIAAFTResult
+from .surrogates import generate_iaaft_surrogates as generate_iaaft_surrogates
+from .surrogates import (
+    generate_multivariate_iaaft_surrogates as generate_multivariate_iaaft_surrogates,
+)
+from .surrogates import multivariate_iaaft_diagnostics_frame as multivariate_iaaft_diagnostics_frame
+from .systems import simulate_chaotic_system as simulate_chaotic_system

@@ -1,4 +1,113 @@
-//! Bindings of `gazecurves_core::dynamics`.
+//! Bindings of the neighbour, divergence and surrogate kernels. Arrays are C-contiguous.
 
-#[pyo3::pymodule(submodule)]
-pub mod dynamics {}
+use gazecurves_core::dynamics::{Divergence, States};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::runner::OrRaise;
+
+type Rows<'py> = PyReadonlyArray2<'py, f64>;
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Integers<'py> = Bound<'py, PyArray1<i64>>;
+/// The mean log separation, and the counts of positive and of zero separations.
+type Curve<'py> = (Floats<'py>, Integers<'py>, Integers<'py>);
+/// Each state's number of neighbours, and for each least count a curve and its pairs.
+type Ball<'py> = (Integers<'py>, Vec<(Curve<'py>, Integers<'py>)>);
+/// The channels end to end, the iterations, whether they converged, and the errors.
+type Surrogate<'py> = (Floats<'py>, usize, bool, Vec<f64>);
+
+fn as_states<'a>(rows: &'a Rows) -> PyResult<States<'a>> {
+    States::new(rows.as_slice()?, rows.shape()[1]).or_raise()
+}
+
+fn curve(found: Divergence, py: Python) -> Curve {
+    (
+        found.mean_log.into_pyarray(py),
+        found.positive.into_pyarray(py),
+        found.zero.into_pyarray(py),
+    )
+}
+
+#[pymodule(submodule)]
+pub mod dynamics {
+    use gazecurves_core::dynamics::{Iaaft, Kantz, Rosenstein, nearest_neighbours, search_work};
+
+    use super::*;
+    use crate::runner::Runner;
+
+    #[pyfunction]
+    fn nearest<'py>(states: Rows<'py>, theiler: usize, runner: Runner) -> PyResult<Integers<'py>> {
+        let (py, states) = (states.py(), as_states(&states)?);
+        let found = runner.run(search_work(states, 1), |job| {
+            nearest_neighbours(states, theiler, job)
+        })?;
+        Ok(found.into_pyarray(py))
+    }
+
+    /// The neighbours and the curve, for each Theiler window.
+    #[pyfunction]
+    fn rosenstein<'py>(
+        states: Rows<'py>,
+        theilers: Vec<usize>,
+        horizon: usize,
+        runner: Runner,
+    ) -> PyResult<Vec<(Integers<'py>, Curve<'py>)>> {
+        let py = states.py();
+        let plan = Rosenstein {
+            states: as_states(&states)?,
+            theilers: &theilers,
+            horizon,
+        };
+        let found = runner.run(plan.work(), |job| plan.run(job))?.into_iter();
+        let converted = found.map(|(others, found)| (others.into_pyarray(py), curve(found, py)));
+        Ok(converted.collect())
+    }
+
+    /// The results by radius, then by Theiler window.
+    #[pyfunction]
+    fn kantz<'py>(
+        states: Rows<'py>,
+        radii: Vec<f64>,
+        theilers: Vec<usize>,
+        least_counts: Vec<usize>,
+        horizon: usize,
+        runner: Runner,
+    ) -> PyResult<Vec<Ball<'py>>> {
+        let py = states.py();
+        let plan = Kantz {
+            states: as_states(&states)?,
+            radii: &radii,
+            theilers: &theilers,
+            least_counts: &least_counts,
+            horizon,
+        };
+        let found = runner.run(plan.work(), |job| plan.run(job))?.into_iter();
+        let converted = found.map(|ball| {
+            let curves = ball.curves.into_iter();
+            let curves = curves.map(|(found, pairs)| (curve(found, py), pairs.into_pyarray(py)));
+            (ball.neighbour_counts.into_pyarray(py), curves.collect())
+        });
+        Ok(converted.collect())
+    }
+
+    /// A surrogate for each row of `starts`.
+    #[pyfunction]
+    fn iaaft<'py>(
+        channels: Rows<'py>,
+        reference: usize,
+        starts: Rows<'py>,
+        max_iterations: usize,
+        tolerance: f64,
+        runner: Runner,
+    ) -> PyResult<Vec<Surrogate<'py>>> {
+        let (py, signal, len) = (channels.py(), channels.as_slice()?, channels.shape()[1]);
+        let plan = Iaaft::new(signal, len, reference, max_iterations, tolerance).or_raise()?;
+        let (work, starts) = (plan.work(starts.shape()[0]), starts.as_slice()?);
+        let found = runner.run(work, |job| plan.run(starts, job))?.into_iter();
+        let converted = found.map(|one| {
+            let values = one.values.into_pyarray(py);
+            (values, one.iterations, one.converged, one.errors)
+        });
+        Ok(converted.collect())
+    }
+}

@@ -1,0 +1,109 @@
+//! Small whole numbers that stand for states, for histories of states, and for pairs of those.
+
+use rustc_hash::FxHashMap;
+
+use crate::Result;
+use crate::error::require;
+use crate::memory::{filled, reserved};
+
+/// A label at each time. Time is a circle, so that a shift is only an offset.
+#[derive(Clone)]
+pub struct Labels {
+    /// Below `count`, or `MISSING`.
+    pub at: Vec<u32>,
+    pub count: usize,
+}
+
+pub const MISSING: u32 = u32::MAX;
+
+impl Labels {
+    /// `codes` count from 0, and a negative one is missing.
+    pub fn new(codes: &[i64]) -> Result<Self> {
+        require(
+            codes.len() < i32::MAX as usize,
+            "at most 2^31 samples are supported",
+        )?;
+        let count = codes.iter().fold(-1, |most, &code| code.max(most)) as i128 + 1;
+        require(count <= codes.len() as i128, "codes must count from 0")?;
+        let mut at = reserved(codes.len())?;
+        at.extend(codes.iter().map(|&code| code.max(-1) as u32));
+        Ok(Self {
+            at,
+            count: count as usize,
+        })
+    }
+
+    /// The label of `lag` steps earlier, at each time.
+    pub fn delayed(mut self, lag: usize) -> Self {
+        self.at.rotate_right(lag);
+        self
+    }
+
+    /// Labels for the last `length` states, from two halves that may overlap.
+    pub fn histories(&self, length: usize) -> Result<Self> {
+        if length <= 1 {
+            return Ok(self.clone());
+        }
+        let half = self.histories(length.div_ceil(2))?;
+        half.paired(&half.clone().delayed(length / 2))
+    }
+
+    /// Labels for the pairs. They are renumbered once they could outnumber the samples.
+    pub fn paired(&self, other: &Self) -> Result<Self> {
+        let mut at = reserved(self.at.len())?;
+        let pairs = self.at.iter().zip(&other.at);
+        let possible = self.count.saturating_mul(other.count);
+        if possible <= self.at.len() {
+            at.extend(pairs.map(|(&a, &b)| match a.max(b) {
+                MISSING => MISSING,
+                _ => a * other.count as u32 + b,
+            }));
+            return Ok(Self {
+                at,
+                count: possible,
+            });
+        }
+        let mut seen = FxHashMap::default();
+        at.extend(pairs.map(|(&a, &b)| {
+            let next = seen.len() as u32;
+            match a.max(b) {
+                MISSING => MISSING,
+                _ => *seen.entry((a, b)).or_insert(next),
+            }
+        }));
+        Ok(Self {
+            at,
+            count: seen.len(),
+        })
+    }
+
+    /// `times` in the order of their labels, and otherwise as they were. None may be missing.
+    pub fn sort(&self, times: &[u32]) -> Result<Vec<u32>> {
+        let mut next = filled(0u32, self.count)?;
+        for &time in times {
+            next[self.at[time as usize] as usize] += 1;
+        }
+        let mut start = 0;
+        for count in &mut next {
+            start += std::mem::replace(count, start);
+        }
+        let mut sorted = filled(0, times.len())?;
+        for &time in times {
+            let slot = &mut next[self.at[time as usize] as usize];
+            sorted[*slot as usize] = time;
+            *slot += 1;
+        }
+        Ok(sorted)
+    }
+
+    /// How many labels occur at the times where `local` is not NaN.
+    pub fn distinct(&self, local: &[f64]) -> Result<usize> {
+        let mut seen = filled(false, self.count)?;
+        for (&label, value) in self.at.iter().zip(local) {
+            if !value.is_nan() {
+                seen[label as usize] = true;
+            }
+        }
+        Ok(seen.into_iter().filter(|&seen| seen).count())
+    }
+}
