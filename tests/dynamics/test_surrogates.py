@@ -130,6 +130,7 @@ def test_henon_is_rejected(test):
     assert drawn(found.plot()).lines[0].get_xdata()[0] == found.observed_statistic
 
 
+@pytest.mark.filterwarnings("ignore:.*match_ends")
 def test_linear_noise_is_rejected_at_about_the_level():
     rng = np.random.default_rng(0)
     p = np.array(
