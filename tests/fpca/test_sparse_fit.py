@@ -251,6 +251,11 @@ def test_each_failure_has_its_code(code, curves, options):
     assert caught.value.code == code
 
 
+def test_a_grid_as_fine_as_a_fast_trackers_samples_is_refused():
+    with pytest.raises(ValueError, match="3 to 1,001 time points; got 2,500"):
+        sparse_fit(CURVES, evaluation_grid=np.linspace(0, 1, 2500))
+
+
 @pytest.mark.parametrize("code", SCORE_FAILURES)
 def test_curves_that_cannot_be_scored_can_be_kept(code):
     fit = sparse_fit(CURVES, score_failure_action="retain_nan", **SCORE_FAILURES[code])

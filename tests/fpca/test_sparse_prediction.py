@@ -45,7 +45,7 @@ def test_other_units_are_refused(fit):
 
 
 def test_a_reconstruction_is_the_conditional_gaussian(fit):
-    paths = gc.reconstruct_sparse_mfpca(fit, NEW)
+    paths = gc.reconstruct_sparse_mfpca(fit, NEW, calibration="plug_in")
     for at, curve in enumerate(zip(NEW.time, NEW.values, strict=True)):
         means, explained, _ = twins.conditional(fit, *curve, fit.covariance)
         assert_allclose((paths.values[at] - fit.mean).T.ravel(), means, atol=1e-10)
@@ -55,16 +55,54 @@ def test_a_reconstruction_is_the_conditional_gaussian(fit):
 
 def test_a_truncated_reconstruction_is_the_scores_times_the_components(fit):
     scored = gc.score_sparse_mfpca(fit, NEW)
-    paths = gc.reconstruct_sparse_mfpca(fit, NEW, n_components=1)
+    paths = gc.reconstruct_sparse_mfpca(fit, NEW, n_components=1, calibration="plug_in")
     first = fit.eigenfunctions[0]
     assert_allclose(paths.values, fit.mean + scored.scores[:, :1, None] * first)
     assert_allclose(paths.standard_errors, scored.score_standard_errors[:, :1, None] * abs(first))
 
 
-def test_the_limits_cover_new_curves(fit):
-    paths = gc.reconstruct_sparse_mfpca(fit, CURVES[1000:])
-    latent = TRUTH.latent_on_truth_grid[1000:, ::10]
-    assert 0.93 < ((paths.lower <= latent) & (latent <= paths.upper)).mean() < 0.995
+@pytest.mark.parametrize("n_components", [None, 2])
+def test_the_jackknife_of_ten_curves_leaves_out_each_in_turn(n_components):
+    curves, _ = gc.simulate_dense_curves(n_curves=12, n_time=11)
+
+    def paths(rows, calibration="plug_in"):
+        fit = sparse_fit(curves[rows], covariance_bandwidth=0.3)
+        options = {"n_components": n_components, "calibration": calibration}
+        return gc.reconstruct_sparse_mfpca(fit, curves[8:], **options)
+
+    refits = [paths(np.delete(np.arange(10), at)).values for at in range(10)]
+    expected = paths(range(10)).standard_errors ** 2 + 9 * np.var(refits, axis=0)
+    assert_allclose(paths(range(10), "jackknife").standard_errors ** 2, expected)
+
+
+def test_the_limits_cover_where_the_plug_in_ones_fall_short():
+    covered = {"jackknife": [], "plug_in": []}
+    for seed in range(6):
+        curves, truth = gc.simulate_sparse_planar(n_curves=50, random_state=seed)
+        fit, latent = sparse_fit(curves), truth.latent_on_truth_grid[:, ::10]
+        for calibration, found in covered.items():
+            paths = gc.reconstruct_sparse_mfpca(fit, calibration=calibration)
+            found.append((paths.lower <= latent) & (latent <= paths.upper))
+    assert np.mean(covered["plug_in"]) < 0.9
+    assert 0.94 < np.mean(covered["jackknife"]) < 0.99
+
+
+def test_a_refit_without_support_names_the_way_out():
+    times = [np.linspace(0, 1, 21)] + [np.linspace(0, 0.5, 11)] * 9
+    rng = np.random.default_rng(0)
+    fit = sparse_fit(ragged(times, [rng.normal(size=(len(time), 2)) for time in times]))
+    with pytest.raises(gc.SparseNativeError, match="^insufficient_mean_local_support.*'plug_in'"):
+        gc.reconstruct_sparse_mfpca(fit)
+
+
+def test_an_unscored_curve_has_no_path(fit):
+    gappy = ragged(
+        [[0, 0.5], [0, 0.5], [0.5, 2]], np.multiply.outer([1, np.nan, 1], np.ones((2, 2)))
+    )
+    lenient = {"score_failure_action": "retain_nan", "analysis_support_action": "restrict"}
+    paths = gc.reconstruct_sparse_mfpca(fit, gappy, missing="omit", **lenient)
+    assert paths.trajectories.curve_ids == ("c0", "c2")
+    assert_array_equal(np.isnan(paths.upper).mean(axis=(1, 2)), [0, 1])
 
 
 def test_the_reconstruction_result(fit):

@@ -69,6 +69,16 @@ def test_no_derivative_crosses_a_gap():
         assert_allclose(measure(dense([path]), missing="omit").values[0, :, 0], values)
 
 
+def test_a_blink_without_rows_is_the_same_gap():
+    path, kept = np.random.default_rng(0).normal(size=(14, 2)), np.r_[0:5, 9:14]
+    path[5:9] = np.nan
+    with_rows, without = (
+        gc.turning_rate_function(curves, missing="omit").values[0]
+        for curves in (dense([path]), ragged([kept], [path[kept]]))
+    )
+    assert_array_equal(without, with_rows[kept])
+
+
 def test_the_result_is_a_set_with_the_same_labels(study):
     speed = gc.speed_function(study, dimensions="x", missing="omit")
     assert (type(speed), speed.dimension_names) == (type(study), ("speed",))

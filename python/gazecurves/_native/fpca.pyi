@@ -19,5 +19,6 @@ def conditional(
     covariance: Floats,
     noise: Floats,
     targets: Floats,
+    audited: bool,
     runner: Runner,
 ) -> Floats: ...

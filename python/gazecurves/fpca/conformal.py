@@ -15,6 +15,7 @@ from ..core.curve_set import with_metadata
 from ..core.messages import counted, listing, warn
 from ..core.result import Result
 from ..core.sets import AnySet, TrajectorySet, on_common_grid
+from ..inference.calibration import probability
 from .dense import FPCAResult, fit_fpca, matched, reconstruct_fpca, transform_fpca
 from .pca import TIE_TOLERANCE
 
@@ -155,9 +156,7 @@ def split_conformal_fpca_anomaly(
         checks.choice(covariance, "mahalanobis_covariance", ("empirical", "robust"))
     elif covariance is not None:
         raise ValueError("mahalanobis_covariance goes only with nonconformity='score_mahalanobis'")
-    level = checks.number(alpha, "alpha")
-    if not 0 < level < 1:
-        raise ValueError(f"alpha must lie between 0 and 1; got {alpha}")
+    level = probability(alpha, "alpha")
     checks.generator(random_state)
 
     fit = fit_fpca(sets["proper_training"], n_components=n_components, scaling=scaling)

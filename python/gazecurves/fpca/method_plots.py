@@ -14,7 +14,7 @@ from .multilevel import MultilevelFPCAResult
 from .plots import component_label
 from .registration import RegistrationResult, warping_displacement
 
-MOST_NAMED_ANOMALIES = 10
+MOST_NAMED_ANOMALIES = 5
 
 
 def plot_multilevel_fpca(

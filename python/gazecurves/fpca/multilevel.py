@@ -79,10 +79,12 @@ class MultilevelFPCAResult(Result):
         within = score_table(self.trial_fpca.scores, "trial_")
         return with_metadata(pd.concat([between, within], axis=1), metadata)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(
+        self, ax: "Axes | None" = None, *, component: int = 0, dimension: str | None = None
+    ) -> "Axes":
         from .method_plots import plot_multilevel_fpca
 
-        return plot_multilevel_fpca(self, ax=ax)
+        return plot_multilevel_fpca(self, component=component, dimension=dimension, ax=ax)
 
     def report(self) -> str:
         from .reports import multilevel_report

@@ -47,7 +47,7 @@ def compositional_report(result: "CompositionalFPCAResult") -> str:
 def registration_report(result: "RegistrationResult") -> str:
     curves, unit = result.original, result.original.time_unit
     landmarks = ", ".join(f"{time:g}" for time in result.reference_landmarks[:-1])
-    shift = float(f"{np.abs(result.warping_functions - curves.time).mean():.3g}")
+    shift = rounded(np.abs(result.warping_functions - curves.time).mean())
     return (
         f"We registered {counted(len(curves), 'curve')} by piecewise-linear time warps (Kneip and "
         f"Gasser 1992) that move {counted(len(result.reference_landmarks), 'landmark')} to "
@@ -77,6 +77,11 @@ def conformal_report(result: "ConformalFunctionalAnomalyResult") -> str:
 
 def duration(length: float, time_unit: str) -> str:
     return f"{length:g}" if time_unit == "unknown" else f"{length:g} {time_unit}"
+
+
+def rounded(value: float) -> float:
+    """Three significant digits, which the format ``g`` then shows as 2580 and not as 2.58e+03."""
+    return float(f"{value:.3g}")
 
 
 def explained(shares: Floats) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from ..core import checks
 from ..core.arrays import Floats
 from ..core.memory import require_memory
+from ..core.sampling import pauses, usual_step
 from ..core.sets import AnySet, IrregularTrajectorySet, TrajectorySet
 from .derivatives import derivative
 from .paths import Dimensions, check_undefined, selected_paths
@@ -19,7 +20,7 @@ LEAST_SAMPLES = 3
 
 @dataclass(frozen=True)
 class Motion:
-    """The velocity of all curves end to end. A NaN step parts two curves."""
+    """The velocity of all curves end to end. A NaN step parts two curves, or is a pause."""
 
     steps: Floats
     velocity: Floats
@@ -35,8 +36,7 @@ class Motion:
             )
         n_bytes = 8 * int(counts.sum()) * (10 + 8 * paths.n_dimensions)
         require_memory(n_bytes, "differentiating these curves", "Take a subset() at a time.")
-        steps = np.diff(np.concatenate(paths.curve_times))
-        steps[np.cumsum(counts)[:-1] - 1] = np.nan
+        steps = np.concatenate([_steps(time, missing) for time in paths.curve_times])[:-1]
         velocity = derivative(np.concatenate(paths.values), steps)
         return cls(steps, velocity, np.hypot.reduce(velocity, axis=1, initial=0.0))
 
@@ -66,7 +66,8 @@ def speed_function(
     dimensions
         By default x and y. Any number will do.
     missing
-        ``"omit"`` differentiates each unbroken run of at least 3 samples; the rest is NaN.
+        ``"omit"`` differentiates each unbroken run of at least 3 samples; the rest is NaN. A
+        pause in the stamps, where a tracker wrote no rows, ends a run too.
 
     References
     ----------
@@ -170,6 +171,14 @@ def turning_rate_function(
     """
     measure = Motion.turning_rate
     return _directed(measure, trajectories, dimensions, min_speed, undefined_policy, missing)
+
+
+def _steps(time: Floats, missing: str) -> Floats:
+    """The time from each sample to the next of its run."""
+    steps: Floats = np.diff(time, append=np.nan)
+    if missing == "omit":
+        steps[:-1][pauses(time, usual_step(time))] = np.nan
+    return steps
 
 
 def _directed(

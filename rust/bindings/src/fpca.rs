@@ -64,6 +64,7 @@ pub mod fpca {
         covariance: Matrix,
         noise: Matrix,
         targets: Matrix,
+        audited: bool,
         runner: Runner,
     ) -> Flat<'py> {
         let plan = Conditional::new(
@@ -74,7 +75,7 @@ pub mod fpca {
             targets.as_slice()?,
         )
         .or_raise()?;
-        let rows = runner.run(plan.work(), |job| plan.run(job))?;
+        let rows = runner.run(plan.work(), |job| plan.run(job, audited))?;
         Ok(rows.concat().into_pyarray(grid.py()))
     }
 }

@@ -8,17 +8,22 @@ from numpy.typing import ArrayLike
 
 from ...core import checks
 from ...core.arrays import Floats, read_only
-from ...core.grids import functional_trapezoid_weights, time_grid, time_tolerance
+from ...core.grids import time_grid, time_tolerance
 from ...core.memory import require_memory
 from ...core.runner import Runner
 from ...core.sets import AnySet, any_set
 from .errors import SparseNativeError
+from .estimation import estimate
 from .noise import MeasurementErrorResult, declared_noise
-from .operator import PSD_ACTIONS, decompose, time_major
+from .operator import PSD_ACTIONS, time_major
 from .result import SparseMFPCAResult
 from .samples import SUPPORT_ACTIONS, planar_names, pool, require_joint_support
 from .scoring import FAILURE_ACTIONS, ScoreSystem
-from .smoothing import LEAST_MEAN_POINTS, LEAST_PAIRS, ROUNDING, smooth_covariance, smooth_mean
+from .smoothing import LEAST_MEAN_POINTS, LEAST_PAIRS
+
+# The cost of scoring a curve grows with the cube of this.
+MOST_GRID_POINTS = 1001
+GRID_ADVICE = "A step of half a bandwidth is enough, whatever the sampling rate."
 
 
 def fit_sparse_mfpca(
@@ -60,7 +65,7 @@ def fit_sparse_mfpca(
     n_components
         How many to return. Scores condition on the whole covariance, whatever this is.
     evaluation_grid
-        At least 3 times within those of the samples. Its span is the time that is analysed.
+        3 to 1,001 times within those of the samples. Its span is the time that is analysed.
     mean_bandwidth, covariance_bandwidth
         Half-widths of the Epanechnikov kernel, in the set's time unit.
     measurement_error
@@ -111,8 +116,11 @@ def fit_sparse_mfpca(
     """
     curves, names = any_set(trajectories), planar_names(dimensions)
     grid = time_grid(evaluation_grid, "evaluation_grid").copy()
-    if len(grid) < 3:
-        raise ValueError(f"evaluation_grid needs at least 3 time points; got {len(grid)}")
+    if not 3 <= len(grid) <= MOST_GRID_POINTS:
+        raise ValueError(
+            f"evaluation_grid needs 3 to {MOST_GRID_POINTS:,} time points; got {len(grid):,}. "
+            f"{GRID_ADVICE}"
+        )
     noise, noise_source = declared_noise(
         curves, names, measurement_error, measurement_error_variance, measurement_error_covariance
     )
@@ -151,7 +159,7 @@ def fit_sparse_mfpca(
     require_memory(
         8 * (70 * len(grid) ** 2 + 40 * int(curves.sample_counts.sum())),
         f"sparse FPCA of {len(curves):,} curves on a grid of {len(grid):,}",
-        "Use a coarser evaluation_grid; a step of half a bandwidth is enough.",
+        f"Use fewer curves, or a coarser evaluation_grid. {GRID_ADVICE}",
     )
     _require_overlap(curves, grid)
     outside = (
@@ -160,38 +168,14 @@ def fit_sparse_mfpca(
     samples = pool(curves, names, missing, grid, outside_code=outside)
     require_joint_support(samples, options["covariance_min_local_pairs"])
 
-    size = len(grid)
     with Runner("Smoothing", n_jobs, progress) as runner:
-        means, mean_counts = smooth_mean(
-            samples,
-            np.concatenate([grid, samples.time]),
-            options["mean_bandwidth"],
-            options["mean_min_local_points"],
-            runner,
-        )
-        smoothed, pair_counts = smooth_covariance(
-            samples,
-            samples.points - means[size:],
-            grid,
-            options["covariance_bandwidth"],
-            options["covariance_min_local_pairs"],
-            runner,
-        )
-    system = decompose(
-        smoothed,
-        functional_trapezoid_weights(grid),
-        options["n_components"],
-        psd_action=psd_action,
-        psd_tolerance=options["psd_tolerance"],
-        positive_eigen_tolerance=options["positive_eigen_tolerance"],
-        rounding=(ROUNDING * np.abs(samples.points).max()) ** 2,
-    )
-    mean = means[:size].copy()
-    model = ScoreSystem(grid, mean, time_major(system.covariance), noise, options)
+        found = estimate(samples, grid, options, runner)
+    system, smoothed = found.system, found.smoothed
+    model = ScoreSystem(grid, found.mean, time_major(system.covariance), noise, options)
     with Runner("Scoring", n_jobs, progress) as runner:
         scored = model.scores(samples, system.eigenvalues, system.eigenfunctions, runner)
 
-    x, y = slice(size), slice(size, None)
+    x, y = slice(len(grid)), slice(len(grid), None)
     total_variance = system.diagnostics["post_repair_operator_eigenvalues"].sum()
     return SparseMFPCAResult(
         scores=scored.means,
@@ -202,7 +186,7 @@ def fit_sparse_mfpca(
         metadata=samples.metadata,
         eigenvalues=system.eigenvalues,
         eigenfunctions=system.eigenfunctions,
-        mean=mean,
+        mean=found.mean,
         evaluation_grid=grid,
         dimensions=names,
         smoothed_cxx=smoothed[x, x],
@@ -212,8 +196,10 @@ def fit_sparse_mfpca(
         covariance_cxy=system.covariance[x, y],
         covariance_cyy=system.covariance[y, y],
         measurement_error_covariance=noise,
-        mean_support_counts=np.column_stack([mean_counts[:size]] * 2),
-        covariance_support_counts=dict.fromkeys(("cxx", "cxy", "cyy"), read_only(pair_counts)),
+        mean_support_counts=np.column_stack([found.mean_counts] * 2),
+        covariance_support_counts=dict.fromkeys(
+            ("cxx", "cxy", "cyy"), read_only(found.pair_counts)
+        ),
         covariance_pair_counts=dict.fromkeys(("xx", "xy", "yy"), samples.n_pairs),
         covariance_diagnostics=system.diagnostics,
         observations=curves,

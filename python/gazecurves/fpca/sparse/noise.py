@@ -187,7 +187,7 @@ def noise_matrix(matrix: Floats, name: str) -> Floats:
             f"{name} must give a symmetric matrix without NaN or negative eigenvalues; "
             f"got {matrix.tolist()}"
         )
-    return np.asarray((matrix + matrix.T) / 2, dtype=np.float64)
+    return (matrix + matrix.T) / 2
 
 
 def _invalid(message: str) -> SparseNativeError:
@@ -205,7 +205,8 @@ def _nugget(samples: Pooled, residuals: Floats, at: float, bandwidth: float, uni
 
     def over_pairs(left: Floats, right: Floats) -> Floats:
         """Sums over pairs of distinct samples: all pairs in a curve, less each sample's own."""
-        return np.add.reduceat(left, starts).T @ np.add.reduceat(right, starts) - left.T @ right
+        every: Floats = np.add.reduceat(left, starts).T @ np.add.reduceat(right, starts)
+        return every - left.T @ right
 
     powers = weights[near, None] * polynomial.polyvander((samples.time[near] - at) / unit, 4)
     moments = np.lib.stride_tricks.sliding_window_view(over_pairs(powers, powers), (3, 3))

@@ -99,6 +99,16 @@ def time_major(covariance: Floats) -> Floats:
     return covariance.reshape(2, size, 2, size).transpose(1, 0, 3, 2).reshape(covariance.shape)
 
 
+def path_covariance(
+    whole: Floats, eigenvalues: Floats, eigenfunctions: Floats, n_components: int | None
+) -> Floats:
+    """The time-major covariance of the leading components or, for None, the `whole` one."""
+    if n_components is None:
+        return whole
+    functions = eigenfunctions[:n_components].reshape(n_components, -1)
+    return (functions.T * eigenvalues[:n_components]) @ functions
+
+
 def _norm(values: Floats) -> float:
     """The Frobenius norm, whose squares cannot overflow."""
     return float(np.hypot.reduce(values.ravel(), initial=0.0))

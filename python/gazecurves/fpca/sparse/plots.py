@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from ...core import checks, drawing
 from .noise import MeasurementErrorResult
@@ -51,9 +52,12 @@ def plot_sparse_covariance(
         ax.text(
             shifts[column] + 0.04, shifts[row] + 0.05, drawing.literal(name), va="top", bbox=box
         )
-    shares = np.array([0.1, 0.5, 0.9])
-    ticks = (shifts[:, None] + shares).ravel()
-    labels = [f"{time:g}" for time in grid[0] + shares * (grid[-1] - grid[0])] * 2
+    times = np.array(MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(grid[0], grid[-1]))
+    shares = (times - grid[0]) / (grid[-1] - grid[0])
+    # A label at a block's far edge would run into the next block's first.
+    shown = (shares >= 0) & (shares < 0.9)
+    ticks = (shifts[:, None] + shares[shown]).ravel()
+    labels = [f"{time:g}" for time in times[shown]] * 2
     ax.set_xticks(ticks, labels)
     ax.set_yticks(ticks, labels)
     ax.set(

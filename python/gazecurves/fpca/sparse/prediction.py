@@ -10,13 +10,17 @@ import pandas as pd
 
 from ...core import checks
 from ...core.arrays import Floats
+from ...core.checks import RandomState
 from ...core.curve_set import with_metadata
 from ...core.provenance import Provenance
 from ...core.result import Result
 from ...core.runner import Runner
 from ...core.sets import AnySet, TrajectorySet, any_set, require_same_units
+from ...core.stages import stages
+from ...inference.calibration import probability
 from .errors import SparseNativeError
-from .operator import time_major
+from .jackknife import GROUPS, refit_variance
+from .operator import path_covariance, time_major
 from .result import SparseMFPCAResult, SparseScoreResult
 from .samples import SUPPORT_ACTIONS, Pooled, pool
 from .scoring import FAILURE_ACTIONS, ScoreSystem
@@ -34,7 +38,8 @@ class SparseReconstructionResult(Result):
     trajectories
         The paths on the fit's grid, as a set that dense methods take.
     standard_errors
-        Shape (curves, times, 2): the standard deviation of the path given the samples.
+        Shape (curves, times, 2): the standard deviation of the path given the samples, by default
+        with the fit's own sampling error.
     lower, upper
         Pointwise limits at `confidence_level`.
     observations
@@ -141,6 +146,8 @@ def reconstruct_sparse_mfpca(
     *,
     n_components: int | None = None,
     confidence_level: float = 0.95,
+    calibration: str = "jackknife",
+    random_state: RandomState = 0,
     missing: str | None = None,
     analysis_support_action: str | None = None,
     score_failure_action: str | None = None,
@@ -157,14 +164,21 @@ def reconstruct_sparse_mfpca(
         By default the path is expected under the whole covariance. With a number it is the mean
         plus that many components, and the uncertainty is only that of their scores.
     confidence_level
-        Of the pointwise limits. They take the fitted mean, covariance and noise as known, so they
-        leave out the smoothing's bias and the fit's own sampling error.
+        Of the pointwise limits.
+    calibration
+        ``"jackknife"`` adds the fit's own sampling error to the conditional variance, from 10
+        refits that each leave out a tenth of the curves. ``"plug_in"`` takes the fit as known: it
+        is quicker, and too narrow with under a few hundred curves. The paths are the same.
+    random_state
+        Deals the curves into those tenths.
     missing, analysis_support_action, score_failure_action, n_jobs, progress
         As for `fit_sparse_mfpca`. None takes the fit's own.
 
     References
     ----------
     Yao, Müller and Wang (2005), Functional data analysis for sparse longitudinal data. JASA 100.
+    Goldsmith, Greven and Crainiceanu (2013), Corrected confidence bands for functional data using
+    principal components. Biometrics 69.
 
     Examples
     --------
@@ -178,35 +192,32 @@ def reconstruct_sparse_mfpca(
     """
     options = _options(result, missing, analysis_support_action, score_failure_action)
     curves = result.observations if trajectories is None else any_set(trajectories)
-    level = checks.number(confidence_level, "confidence_level")
-    if not 0 < level < 1:
-        raise ValueError(f"confidence_level must lie between 0 and 1; got {level}")
+    level = probability(confidence_level)
+    refits = checks.choice(calibration, "calibration", ("jackknife", "plug_in")) == "jackknife"
+    rng, k = checks.generator(random_state), n_components
+    if k is not None:
+        k = checks.integer(k, "n_components", least=1, most=result.n_components)
     samples, model = _prepared(result, curves, options)
-    targets = model.covariance
-    if n_components is not None:
-        k = checks.integer(n_components, "n_components", least=1, most=result.n_components)
-        functions = result.eigenfunctions[:k].reshape(k, -1)
-        targets = (functions.T * result.eigenvalues[:k]) @ functions
+    targets = path_covariance(model.covariance, result.eigenvalues, result.eigenfunctions, k)
     with Runner("Reconstructing", n_jobs, progress) as runner:
-        found = model.condition(samples, targets, np.diag(targets), runner)
+        runners = stages(runner, 1 + 2 * GROUPS * refits)
+        found = model.condition(samples, targets, np.diag(targets), next(runners))
+        values = result.mean + found.means.reshape(-1, *result.mean.shape)
+        errors = found.deviations.reshape(values.shape)
+        if refits:
+            errors = np.sqrt(errors**2 + refit_variance(result, samples, values, k, rng, runners))
 
-    options |= {"n_components": n_components, "confidence_level": level}
-    provenance = _record("reconstruct_sparse_mfpca", result, curves, options, samples)
+    options |= {"n_components": k, "confidence_level": level, "calibration": calibration}
+    provenance = _record("reconstruct_sparse_mfpca", result, curves, options, samples, random_state)
     labels = curves.labels(
         curve_ids=samples.curve_ids,
         dimension_names=result.dimensions,
         metadata=samples.metadata,
         provenance=provenance,
     )
-    shape = (-1, *result.mean.shape)
-    paths = TrajectorySet(model.grid, result.mean + found.means.reshape(shape), **labels)
+    paths = TrajectorySet(model.grid, values, **labels)
     return SparseReconstructionResult(
-        paths,
-        found.deviations.reshape(shape),
-        level,
-        found.diagnostics,
-        curves,
-        provenance=provenance,
+        paths, errors, level, found.diagnostics, curves, provenance=provenance
     )
 
 
@@ -252,6 +263,7 @@ def _record(
     curves: AnySet,
     options: Mapping[str, Any],
     samples: Pooled,
+    seed: RandomState = None,
 ) -> Provenance:
     fit = result.provenance.last_step
-    return curves.provenance.then(operation, options, fit=fit, **samples.left_out)
+    return curves.provenance.then(operation, options, seed=seed, fit=fit, **samples.left_out)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ...core.messages import counted
 from ...core.result import Result
-from ..reports import duration, explained
+from ..reports import duration, explained, rounded
 from .noise import MeasurementErrorResult
 from .prediction import SparseReconstructionResult
 from .result import SparseMFPCAResult, SparseScoreResult
@@ -16,7 +16,7 @@ def fit_report(result: SparseMFPCAResult) -> str:
     settings, unit = result.settings, result.time_unit
     start, stop = result.analysis_support
     counts, audit = result.score_diagnostics["n_time_points"], result.covariance_diagnostics
-    (first, across), (_, second) = result.measurement_error_covariance
+    first, across, _, second = map(rounded, result.measurement_error_covariance.flat)
     declared = result.provenance.last_step["measurement_error_source"] == "declared"
     repair = (
         "Negative eigenvalues were set to 0, which changed the covariance operator by "
@@ -34,8 +34,8 @@ def fit_report(result: SparseMFPCAResult) -> str:
         f"{repair * (audit['applied_action'] == 'project')}"
         f"We kept {counted(result.n_components, 'component')}, "
         f"{explained(result.explained_variance_ratio)}. Scores are conditional expectations, with "
-        f"{'declared' if declared else 'estimated'} error variances of {first:.3g} and "
-        f"{second:.3g}{f' (covariance {across:.3g})' if across else ''}{ridge}."
+        f"{'declared' if declared else 'estimated'} error variances of {first:g} and "
+        f"{second:g}{f' (covariance {across:g})' if across else ''}{ridge}."
         f"{_failures(result.score_diagnostics)}"
     )
 
@@ -50,25 +50,29 @@ def score_report(result: SparseScoreResult) -> str:
 
 
 def reconstruction_report(result: SparseReconstructionResult) -> str:
-    count = result.provenance.last_step["parameters"]["n_components"]
+    options = result.provenance.last_step["parameters"]
+    count = options["n_components"]
+    model = {
+        "jackknife": "include the fit's sampling error, by a grouped jackknife",
+        "plug_in": "take the fitted mean, covariance and noise as known",
+    }[options["calibration"]]
     basis = "the whole covariance" if count is None else counted(count, "component")
     return (
         f"{_left_out(result)}We reconstructed {counted(len(result.trajectories), 'curve')} as "
         f"conditional expectations {SOURCE}, from {basis} of a sparse functional principal "
         f"component analysis. The {100 * result.confidence_level:g}% limits are pointwise, assume "
-        "Gaussian curves, and take the fitted mean, covariance and noise as known."
-        f"{_failures(result.score_diagnostics)}"
+        f"Gaussian curves, and {model}.{_failures(result.score_diagnostics)}"
     )
 
 
 def noise_report(result: MeasurementErrorResult) -> str:
     bandwidth = result.provenance.last_step["parameters"]["covariance_bandwidth"]
-    pairs = zip(result.dimensions, result, strict=True)
+    pairs = zip(result.dimensions, map(rounded, result), strict=True)
     return (
         f"{_left_out(result)}We estimated the measurement error as the excess of the variance over "
         f"the covariance of neighbouring samples {SOURCE}, with a half-width of "
         f"{duration(bandwidth, result.time_unit)}, averaged over the middle half of the time. Its "
-        f"variance was {' and '.join(f'{variance:.3g} in {name}' for name, variance in pairs)}."
+        f"variance was {' and '.join(f'{variance:g} in {name}' for name, variance in pairs)}."
     )
 
 

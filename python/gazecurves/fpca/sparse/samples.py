@@ -38,6 +38,13 @@ class Pooled:
         """Ordered pairs of distinct samples within a curve."""
         return int(self.counts @ (self.counts - 1))
 
+    def subset(self, kept: Flags) -> "Pooled":
+        """The samples of some curves."""
+        rows = np.repeat(kept, self.counts)
+        return Pooled(
+            self.time[rows], self.points[rows], self.counts[kept], self.metadata[kept], {}
+        )
+
     def packed(self, values: Floats) -> tuple[Floats, Floats, NDArray[np.uintp]]:
         """`values`, one for each sample, as the kernels take them."""
         offsets = np.append(0, np.cumsum(self.counts)).astype(np.uintp)

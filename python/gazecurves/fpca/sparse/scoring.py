@@ -65,26 +65,34 @@ class ScoreSystem:
         self, samples: Pooled, targets: Floats, variances: Floats, runner: Runner
     ) -> Posterior:
         """Quantities with these `variances`, and with `targets` as covariances with the curve."""
+        rows = self._solve(samples, targets, runner, audited=True)
+        diagnostics = self._audit(samples, rows[:, 0], rows[:, 1], np.isnan(rows[:, 2]))
+        rows[(diagnostics["status_code"] != "ok").to_numpy(), 2:] = np.nan
+        means, explained = np.hsplit(rows[:, 2:], 2)
+        return Posterior(means.copy(), np.sqrt((variances - explained).clip(min=0)), diagnostics)
+
+    def means(self, samples: Pooled, targets: Floats, runner: Runner) -> Floats:
+        """The means of `condition` alone, which cost a fraction of it."""
+        return self._solve(samples, targets, runner, audited=False)
+
+    def _solve(self, samples: Pooled, targets: Floats, runner: Runner, *, audited: bool) -> Floats:
         count = len(samples.counts)
         largest = 2 * min(len(self.grid), int(samples.counts.max()))
         require_memory(
-            8 * (8 * count * len(targets) + 3 * min(runner.threads, count) * largest**2),
+            8 * (12 * count * len(targets) + 3 * min(runner.threads, count) * largest**2),
             f"conditioning on {counted(count, 'curve')}",
             "Use fewer curves at a time, a coarser evaluation_grid or a lower n_jobs.",
         )
         expected = np.column_stack([np.interp(samples.time, self.grid, m) for m in self.mean.T])
-        rows = _native.fpca.conditional(
+        return _native.fpca.conditional(
             samples.packed(samples.points - expected),
             self.grid,
             self.covariance,
             self.noise + self.settings["score_ridge"] * np.eye(2),
             np.ascontiguousarray(targets),
+            audited,
             runner,
         ).reshape(count, -1)
-        diagnostics = self._audit(samples, rows[:, 0], rows[:, 1], np.isnan(rows[:, 2]))
-        rows[(diagnostics["status_code"] != "ok").to_numpy(), 2:] = np.nan
-        means, explained = np.hsplit(rows[:, 2:], 2)
-        return Posterior(means.copy(), np.sqrt((variances - explained).clip(min=0)), diagnostics)
 
     def _audit(self, samples: Pooled, least: Floats, most: Floats, unsolved: Flags) -> pd.DataFrame:
         size = 2 * np.minimum(samples.counts, len(self.grid))

@@ -49,6 +49,10 @@ impl Blend {
     }
 }
 
+fn observed(blends: &[Blend]) -> DVector<f64> {
+    DVector::from_fn(2 * blends.len(), |i, _| blends[i / 2].point[i % 2])
+}
+
 /// Vectors on the grid run x, y, x, y...
 pub struct Conditional<'a> {
     residuals: PlanarCurves<'a>,
@@ -100,13 +104,17 @@ impl<'a> Conditional<'a> {
 
     /// For each curve: the smallest and largest eigenvalue of its samples' covariance, the
     /// targets' conditional means, and the variance of each that the samples explain. What a
-    /// singular covariance or an empty curve leaves undefined is NaN.
-    pub fn run(&self, job: &Job) -> Result<Vec<Vec<f64>>> {
+    /// singular covariance or an empty curve leaves undefined is NaN. Unless `audited`, only the
+    /// means.
+    pub fn run(&self, job: &Job, audited: bool) -> Result<Vec<Vec<f64>>> {
         job.map(self.residuals.count(), |index| {
             let curve = self.residuals.get(index);
-            let mut row = filled(f64::NAN, 2 + 2 * self.target_count())?;
-            if !curve.time.is_empty() {
-                self.condition(&self.blends(curve)?, curve.time.len(), &mut row);
+            let count = self.target_count();
+            let mut row = filled(f64::NAN, if audited { 2 + 2 * count } else { count })?;
+            match self.blends(curve)?.as_slice() {
+                [] => {}
+                blends if audited => self.condition(blends, curve.time.len(), &mut row),
+                blends => self.means(blends, &mut row),
             }
             job.meter().tick(self.curve_work(curve))?;
             Ok(row)
@@ -140,9 +148,10 @@ impl<'a> Conditional<'a> {
         Ok(blends)
     }
 
-    fn condition(&self, blends: &[Blend], n_samples: usize, row: &mut [f64]) {
+    /// The covariance of the blends.
+    fn system(&self, blends: &[Blend]) -> DMatrix<f64> {
         let (size, width) = (2 * blends.len(), 2 * self.grid.len());
-        let system = DMatrix::from_fn(size, size, |i, j| {
+        DMatrix::from_fn(size, size, |i, j| {
             let entry = |s: usize, t: usize| (2 * t + j % 2) * width + 2 * s + i % 2;
             let latent = blends[i / 2].of(|s| blends[j / 2].of(|t| self.covariance[entry(s, t)]));
             let noise = self.noise[2 * (i % 2) + j % 2];
@@ -151,7 +160,30 @@ impl<'a> Conditional<'a> {
             } else {
                 latent
             }
-        });
+        })
+    }
+
+    /// Each target's covariance with the blends.
+    fn loadings(&self, blends: &[Blend]) -> impl Iterator<Item = DVector<f64>> {
+        self.targets
+            .chunks_exact(2 * self.grid.len())
+            .map(move |target| {
+                let seen = |i: usize, _| blends[i / 2].of(|node| target[2 * node + i % 2]);
+                DVector::from_fn(2 * blends.len(), seen)
+            })
+    }
+
+    fn means(&self, blends: &[Blend], row: &mut [f64]) {
+        if let Some(cholesky) = self.system(blends).cholesky() {
+            let weights = cholesky.solve(&observed(blends));
+            for (mean, loading) in row.iter_mut().zip(self.loadings(blends)) {
+                *mean = loading.dot(&weights);
+            }
+        }
+    }
+
+    fn condition(&self, blends: &[Blend], n_samples: usize, row: &mut [f64]) {
+        let system = self.system(blends);
         let [mut least, most] = extreme_eigenvalues(&system);
         if n_samples > blends.len() {
             // The directions that were rotated away hold noise alone.
@@ -167,11 +199,9 @@ impl<'a> Conditional<'a> {
             factor.solve_lower_triangular_unchecked_mut(&mut vector);
             vector
         };
-        let observed = whiten(DVector::from_fn(size, |i, _| blends[i / 2].point[i % 2]));
+        let observed = whiten(observed(blends));
         let (means, explained) = row[2..].split_at_mut(self.target_count());
-        for (k, target) in self.targets.chunks_exact(width).enumerate() {
-            let seen = |i: usize, _| blends[i / 2].of(|node| target[2 * node + i % 2]);
-            let loading = whiten(DVector::from_fn(size, seen));
+        for (k, loading) in self.loadings(blends).map(whiten).enumerate() {
             (means[k], explained[k]) = (loading.dot(&observed), loading.norm_squared());
         }
     }
