@@ -51,6 +51,4 @@ def tables() -> Iterator[Table]:
         "no effect": 0 * TIME,
     }
     rows = {name: lambda rng, n, e=effect: onsets(rng, n, e) for name, effect in effects.items()}
-    yield OnsetTable(
-        "Divergence point: bias (that of the bootstrap mean), coverage", rows, studies=400
-    )
+    yield OnsetTable("Divergence point: bias (of the bootstrap mean), coverage", rows, studies=400)

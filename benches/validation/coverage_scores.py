@@ -32,21 +32,16 @@ ERRORS: dict[str, Errors] = {
 def projections(rng: np.random.Generator, n: int, errors: Errors) -> dict[str, Outcome]:
     scores = SPREADS * rng.normal(size=(n, len(SPREADS)))
     truth = (TARGET_SCORES - scores.mean(axis=0)) @ SLOPES
-    each = gc.wild_bootstrap_fpca_projection(
-        as_set(scores @ MODES),
-        scores @ SLOPES + errors(rng, scores),
-        targets=TARGETS,
-        n_bootstrap=REPLICATES,
-        random_state=rng,
-        n_jobs=1,
-    )
-    together = gc.fpca_wild_bootstrap_projection_simultaneous_interval(each)
-    test = gc.fpca_wild_bootstrap_projection_family_test(each, null_values=truth)
-    return {
-        "one target": covers(each.lower[0], each.upper[0], truth[0]),
-        "four at once": covers(together.lower, together.upper, truth),
-        "global test keeps a true null": not test.reject_global,
-    }
+    data, found = (as_set(scores @ MODES), scores @ SLOPES + errors(rng, scores)), []
+    options = {"targets": TARGETS, "n_bootstrap": REPLICATES, "random_state": rng, "n_jobs": 1}
+    for calibration in ("studentized", "plug_in"):
+        each = gc.wild_bootstrap_fpca_projection(*data, calibration=calibration, **options)
+        together = gc.fpca_wild_bootstrap_projection_simultaneous_interval(each)
+        test = gc.fpca_wild_bootstrap_projection_family_test(each, null_values=truth)
+        first = covers(each.lower[0], each.upper[0], truth[0])
+        found.append((first, covers(together.lower, together.upper, truth), not test.reject_global))
+    names = "one target", "four at once", "the global test keeps a true null"
+    return dict(zip(names, zip(*found, strict=True), strict=True))
 
 
 def by_participant(rng: np.random.Generator, n: int) -> dict[str, Outcome]:

@@ -7,7 +7,7 @@ from scipy import stats
 
 import gazecurves as gc
 from support.curves import dense
-from support.inference_twins import least_squares_jackknife
+from support.inference_twins import jackknife_wild, least_squares_jackknife
 from support.results import check_result
 
 TIME = np.linspace(0, 2, 15)
@@ -60,14 +60,14 @@ def test_copies_of_a_trial_add_no_evidence():
     who = np.arange(12).repeat(3)
     trials = dense(curves.values[who], TIME, metadata={"who": who}, participant_column="who")
     fpca = gc.fit_fpca(trials, n_components=2)
-    fit = regress(fpca, outcome[who], unit="participant", participant_column="who")
+    fit = regress(fpca, outcome[who], unit="participant")
     errors = least_squares_jackknife(fit.design_matrix[::3], outcome)[1]
     np.testing.assert_allclose(fit.to_frame()["standard_error"], errors)
     assert (fit.degrees_of_freedom, fit.model.cov_type) == (11, "cluster")
     averaged = project(trials, outcome[who], unit="participant")
     np.testing.assert_allclose(averaged.upper, project(curves, outcome).upper)
     for analyse in (
-        lambda: regress(fpca, outcome[who], participant_column="who"),
+        lambda: regress(fpca, outcome[who]),
         lambda: project(trials, outcome[who]),
     ):
         with pytest.raises(ValueError, match="say what the independent unit is"):
@@ -116,6 +116,18 @@ def test_each_replicate_is_a_refit(k, h):
         np.testing.assert_allclose(result.bootstrap_projections[b], again)
         roots = (again - result.pseudo_truth_projection) / errors
         np.testing.assert_allclose(result.studentized_roots[b], roots)
+
+
+def test_studentized_replicates_are_the_jackknife_wild_bootstraps():
+    (curves, outcome), targets = study(n=12), study(n=3, seed=1)[0]
+    result = project(curves, outcome, targets=targets, calibration="studentized", n_bootstrap=20)
+    x = np.c_[np.ones(12), result.reference_fpca.scores]
+    rows = np.c_[np.zeros(3), gc.transform_fpca(result.reference_fpca, targets)][:, None]
+    scores = x * (outcome - x @ np.linalg.lstsq(x, outcome)[0])[:, None]
+    signs = 2 * np.random.default_rng(0).integers(0, 2, (20, 12)) - 1
+    errors, roots = jackknife_wild(x[:, :, None] * x[:, None], scores, rows, signs)
+    np.testing.assert_allclose(result.reference_se, errors[:, 0])
+    np.testing.assert_allclose(np.abs(result.studentized_roots), roots)
 
 
 def test_intervals_tests_and_diagnostics_agree():

@@ -4,6 +4,14 @@ from .joint import joint_recurrence_matrix as joint_recurrence_matrix
 from .matrices import RecurrenceResult as RecurrenceResult
 from .matrices import cross_recurrence_matrix as cross_recurrence_matrix
 from .matrices import recurrence_matrix as recurrence_matrix
+from .means import RQAMeanBootstrapResult as RQAMeanBootstrapResult
+from .means import bootstrap_rqa_metric_means as bootstrap_rqa_metric_means
+from .means_over_time import WindowedRQAMeanBandResult as WindowedRQAMeanBandResult
+from .means_over_time import windowed_rqa_functional_mean_band as windowed_rqa_functional_mean_band
+from .means_plots import plot_rqa_metric_mean_bootstrap as plot_rqa_metric_mean_bootstrap
+from .means_reports import (
+    rqa_metric_mean_bootstrap_reporting_text as rqa_metric_mean_bootstrap_reporting_text,
+)
 from .metrics import RQAResult as RQAResult
 from .metrics import cross_rqa_metrics as cross_rqa_metrics
 from .metrics import joint_rqa_metrics as joint_rqa_metrics

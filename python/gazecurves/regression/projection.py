@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,15 @@ from ..core.runner import Runner
 from ..core.sets import AnySet, TrajectorySet, on_common_grid, require_complete
 from ..fpca.dense import NEEDS_COMPLETE, FPCAResult, fit_fpca, transform_fpca
 from ..inference import draws
-from ..inference.calibration import ROUNDING, critical_values, probability
+from ..inference.calibration import (
+    ROUNDING,
+    Calibration,
+    critical_values,
+    is_studentized,
+    probability,
+)
+from ..inference.jackknife import lone_unit_message
+from ..inference.least_squares import lone_unit
 from ..inference.units import Units, units_of
 from .outcomes import outcome_values, require_varying_components
 
@@ -58,6 +66,7 @@ class FPCAWildBootstrapProjectionResult(Result):
     inference_components: int
     scaling: str
     multiplier: str
+    calibration: str
     target_source: str
     independent_unit_column: str | None
     random_state: int | None
@@ -159,6 +168,7 @@ def wild_bootstrap_fpca_projection(
     multiplier: str = "normal",
     confidence_level: float = 0.95,
     independent_unit_column: str | None = None,
+    calibration: Calibration = "plug_in",
     unit: str | None = None,
     participant_column: str | None = None,
     random_state: RandomState = 0,
@@ -181,6 +191,10 @@ def wild_bootstrap_fpca_projection(
         ``"normal"`` or ``"mammen"``.
     independent_unit_column
         A column that must differ for every curve, which declares them independent.
+    calibration
+        ``"plug_in"`` is the method of Yeon et al., whose intervals are too short below about 40
+        curves. ``"studentized"`` uses jackknife standard errors, random signs and the residuals
+        of all `inference_components`, in place of `multiplier` and `residual_components`.
     unit, participant_column
         As for `multiplier_functional_mean_band`. ``"participant"`` averages the outcome too.
 
@@ -207,6 +221,8 @@ def wild_bootstrap_fpca_projection(
     if h > (most := min(n - 1, curves.n_time * curves.n_dimensions)):
         raise ValueError(f"these {n} independent curves allow {most} inference_components; got {h}")
     multiplier = checks.choice(multiplier, "multiplier", ("normal", "mammen"))
+    if studentized := is_studentized(calibration):
+        k, multiplier = h, "rademacher"
     count = draws.replicate_count(n_bootstrap, "n_bootstrap", n, least=20)
     level, rng = probability(confidence_level), checks.generator(random_state)
     runner = Runner("Wild bootstrap", n_jobs, progress)
@@ -218,7 +234,8 @@ def wild_bootstrap_fpca_projection(
     require_varying_components(fpca, h, "inference_components")
     lengths = np.linalg.norm(fpca.scores, axis=0)
     scores = np.ascontiguousarray((fpca.scores / lengths).T)
-    rows = (fpca.scores if targets is None else transform_fpca(fpca, aims)) / lengths
+    target_scores = fpca.scores if targets is None else transform_fpca(fpca, aims)
+    rows = np.ascontiguousarray(target_scores / lengths)
     slopes = scores @ (values - values.mean())
     residuals = values - values.mean() - slopes[:k] @ scores[:k]
     if np.abs(residuals).max() <= 100 * ROUNDING * np.abs(values).max():
@@ -226,21 +243,23 @@ def wild_bootstrap_fpca_projection(
             f"{k} residual_components fit the outcome exactly, which leaves no error to resample"
         )
 
-    # Weights of 1 leave the residuals as they are, so the first row has the sample's errors.
-    weights = np.vstack([np.ones(n), draws.multipliers(rng, multiplier, count, n)])
-    with runner:
-        found = _native.inference.projections(
-            scores, np.ascontiguousarray(rows), residuals, k, weights, runner
-        )
-    shifts, errors = np.hsplit(found, 2)
+    if studentized:
+        shifts, errors = _jackknife_replicates(scores, rows, residuals, units, rng, count)
+    else:
+        # Weights of 1 leave the residuals as they are, so the first row has the sample's errors.
+        weights = np.vstack([np.ones(n), draws.multipliers(rng, multiplier, count, n)])
+        with runner:
+            found = _native.inference.projections(scores, rows, residuals, k, weights, runner)
+        shifts, errors = np.hsplit(found, 2)
     roots = shifts[1:] / np.where(errors[1:] > 0, errors[1:], np.inf)
     pseudo_truth = rows[:, :k] @ slopes[:k]
-    options = {
+    options: dict[str, Any] = {
         "confidence_level": level,
         "residual_components": k,
         "inference_components": h,
         "scaling": scaling,
         "multiplier": multiplier,
+        "calibration": calibration,
         "target_source": "training" if targets is None else "external",
         "independent_unit_column": independent_unit_column,
     }
@@ -260,7 +279,7 @@ def wild_bootstrap_fpca_projection(
         provenance=fpca.provenance.then(
             "wild_bootstrap_fpca_projection", recorded, seed=random_state
         ),
-        **options,  # type: ignore[arg-type]
+        **options,
     )
 
 
@@ -298,6 +317,27 @@ def fpca_wild_bootstrap_projection_simultaneous_interval(
             "fpca_wild_bootstrap_projection_simultaneous_interval", {"confidence_level": level}
         ),
     )
+
+
+def _jackknife_replicates(
+    scores: Floats,
+    targets: Floats,
+    residuals: Floats,
+    units: Units,
+    rng: np.random.Generator,
+    count: int,
+) -> tuple[Floats, Floats]:
+    """The targets' shifts and standard errors: a row for the sample, then each replicate's."""
+    n = len(residuals)
+    basis = np.column_stack([np.full(n, n**-0.5), scores.T])
+    if (lone := lone_unit(basis)) is not None:
+        raise ValueError(lone_unit_message(units.unit, units.ids[lone]))
+    require_memory(16 * n * len(targets), f"{len(targets):,} targets", "Pass fewer targets.")
+    inflations, gains = 1 / (1 - np.square(basis).sum(axis=1)), (targets @ scores).T
+    signs = draws.multipliers(rng, "rademacher", count, n)
+    errors = np.vstack([residuals, signs * residuals * inflations])
+    left_out = (errors - errors @ basis @ basis.T) * inflations
+    return errors @ gains, np.sqrt((1 - 1 / n) * left_out**2 @ gains**2)
 
 
 def _independent_units(

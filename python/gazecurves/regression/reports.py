@@ -99,10 +99,11 @@ def monte_carlo_report(result: FPCAWildBootstrapMonteCarloDiagnosticResult) -> s
 
 def _wild_bootstrap(result: FPCAWildBootstrapProjectionResult) -> str:
     column = result.provenance.last_step["parameters"]["participant_column"]
+    errors = "jackknife errors, " * is_studentized(result.calibration)
     return (
         f"We regressed the outcome on {result.inference_components} functional principal "
         f"component scores of {units_phrase(len(result.residuals), column)}. A studentized wild "
         f"bootstrap ({result.n_bootstrap:,} replicates, {result.multiplier.capitalize()} weights, "
-        f"residuals from {counted(result.residual_components, 'score')}) gave the uncertainty of "
-        f"the centred predictions for {counted(result.n_targets, 'fixed target')}."
+        f"{errors}residuals from {counted(result.residual_components, 'score')}) gave the "
+        f"uncertainty of the centred predictions for {counted(result.n_targets, 'target')}."
     )

@@ -142,15 +142,13 @@ def fit_scalar_on_function_regression(
     --------
     >>> study = gc.resample(gc.simulate_visual_world(n_trials=4), rate=20).crop(0, 1000).complete()
     >>> fpca = gc.fit_fpca(study, n_components=2)
-    >>> fit = gc.fit_scalar_on_function_regression(
-    ...     fpca, "latency_ms", unit="participant", participant_column="participant"
-    ... )
+    >>> fit = gc.fit_scalar_on_function_regression(fpca, "latency_ms", unit="participant")
     >>> list(fit.coefficients.index)
     ['const', 'FPC1', 'FPC2']
     """
     checks.instance(fpca, "fpca", FPCAResult)
     family = checks.choice(family, "family", ("gaussian", "binomial"))
-    column = unit_column(unit, participant_column, None, ())
+    column = unit_column(unit, participant_column, fpca.participant_column, fpca.curve_columns)
     k = fpca.n_components
     if n_components is not None:
         k = checks.integer(n_components, "n_components", least=1, most=k)
