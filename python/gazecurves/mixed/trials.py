@@ -32,12 +32,13 @@ def response(trajectories: object, dimension: object, missing: object) -> Trajec
             "or the counts behind them"
         )
     if dimension is not None:
-        curves = curves.select(checks.instance(dimension, "dimension", str))
+        name = checks.instance(dimension, "dimension", str)
+        curves = curves if curves.dimension_names == (name,) else curves.select(name)
     if curves.n_dimensions > 1:
         raise ValueError(
             f"name the response with dimension=; choose from {listing(curves.dimension_names)}"
         )
-    if not checks.omits(missing):
+    if not checks.omits(missing) and np.isnan(curves.values).any():
         require_complete(curves, "Pass missing='omit' to use the samples that exist.")
     return curves
 
@@ -60,7 +61,10 @@ def summed_by(groups: Integers, rows: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """The curves that have a sample. `kept` marks them among those that were given."""
+    """The curves that have a sample. `kept` marks them among those that were given.
+
+    `all_participants` has the codes and ids of all that were given, as a set's ``participants``.
+    """
 
     curves: TrajectorySet
     kept: Flags
@@ -69,6 +73,7 @@ class Trials:
     participants: Integers
     participant_ids: tuple[str, ...]
     participant_column: str
+    all_participants: tuple[Integers, tuple[str, ...]]
 
     @classmethod
     def of(
@@ -92,6 +97,7 @@ class Trials:
             participants,
             tuple(ids[at] for at in present),
             str(participant_column or curves.participant_column),
+            (codes, ids),
         )
 
     def supported_times(self) -> Flags:

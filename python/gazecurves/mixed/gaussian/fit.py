@@ -169,6 +169,7 @@ def fit_functional_mixed_effects_regression(
     information = information.reshape(*scores.shape, -1)
     left_out = jackknife(information, scores, trials.participant_ids) if studentized else None
     parameters = options | {
+        "dimension": curves.dimension_names[0],
         "formula": formula,
         "predictors": whole.predictor_names,
         "participant_column": trials.participant_column,
@@ -261,7 +262,7 @@ def slope_coefficient(wanted: object, design: Design) -> str | None:
 
 def _require_variation(name: str, whole: Design, trials: Trials) -> None:
     values = whole.matrix[:, whole.coefficient_names.index(name)]
-    codes, ids = trials.curves.participants(trials.participant_column)
+    codes, ids = trials.all_participants
     if constant := [
         ids[at] for at in np.flatnonzero(pd.Series(values).groupby(codes).nunique() < 2)
     ]:
@@ -283,7 +284,7 @@ def _trial_ids(column: str | None, splines: Splines | None, trials: Trials) -> t
     if labels.isna().any():
         raise ValueError(f"{column!r} is missing for {listing(labels.index[labels.isna()])}")
     names = list(map(str, labels.tolist()))
-    codes, ids = trials.curves.participants(trials.participant_column)
+    codes, ids = trials.all_participants
     seen = set()
     for pair in zip(codes.tolist(), names, strict=True):
         if pair in seen:

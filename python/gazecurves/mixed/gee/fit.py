@@ -167,6 +167,7 @@ def fit_generalized_function_on_scalar_regression(
         "calibration": calibration,
     }
     parameters = options | {
+        "dimension": curves.dimension_names[0],
         "formula": formula,
         "predictors": whole.predictor_names,
         "participant_column": trials.participant_column,
