@@ -109,7 +109,9 @@ def dask_workers() -> Iterator[Row]:
 def kills(count: int = 20) -> Row:
     """One job is killed `count` times, each at a random moment after it has begun to run."""
     curves, rng = paths(900, 100), np.random.default_rng(0)
-    expected, identical, killed, resumed, matrices = distances(curves), 0, 0, 0, 0
+    start, expected = time.perf_counter(), distances(curves)
+    longest_wait = (time.perf_counter() - start) / 3
+    identical = killed = resumed = matrices = 0
     program = (
         "import numpy as np, gazecurves as gc; curves = np.load('curves.npy'); "
         "import gazecurves.distance.jobs.run; print(flush=True); "
@@ -123,7 +125,7 @@ def kills(count: int = 20) -> Row:
             with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as child:
                 child.stdout.readline()
                 try:
-                    assert child.wait(rng.uniform(0, 0.8) if killed < count else None) == 0
+                    assert child.wait(rng.uniform(0, longest_wait) if killed < count else None) == 0
                 except subprocess.TimeoutExpired:
                     child.kill()
                     killed += 1

@@ -236,7 +236,8 @@ def test_killed_at_random_moments_it_gives_the_same_bits():
 def test_a_worker_that_outlives_a_killed_job_does_not_keep_its_lock():
     code = """
         import os, signal
-        from gazecurves.distance.jobs import store
+        from gazecurves.distance import pairwise
+        from gazecurves.distance.jobs import run, store
         (ended, ending), (started, starting) = os.pipe(), os.pipe()
         def fork_and_die(*_):
             if not os.fork():

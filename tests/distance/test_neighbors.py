@@ -77,10 +77,10 @@ def test_bad_arguments(arguments, message):
 
 
 @linux_only
-@pytest.mark.parametrize("metric", ["dtw", "l2"])
-def test_no_matrix_is_held(metric):
+def test_no_matrix_is_held():
     setup = "curves = rng.normal(size=(3000, 3)); gc.nearest_neighbors([[1], [2]])"
-    assert peak_growth(setup, f"gc.nearest_neighbors(curves, metric='{metric}', n_jobs=2)") < 10e6
+    call = "for metric in ('dtw', 'l2'): gc.nearest_neighbors(curves, metric=metric, n_jobs=2)"
+    assert peak_growth(setup, call) < 10e6
 
 
 @posix_only
