@@ -1,6 +1,6 @@
 """Distances on disk, on a Dask cluster and after crashes, and neighbours without a matrix.
 
-This takes about ten minutes of CPU, and 3.2 GB in the temporary folder. The cost of a pair in
+This takes about fifteen minutes of CPU, and 3.2 GB in the temporary folder. The cost of a pair in
 memory does not depend on the number of curves, so it is taken from a part of each job.
 """
 
@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -87,7 +88,7 @@ def to_disk(n_curves: int = 20_000) -> Iterator[Row]:
 
 
 def dask_workers() -> Iterator[Row]:
-    curves = paths(1000, 150)
+    curves = paths(2000, 150)
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster) as client,
@@ -97,13 +98,17 @@ def dask_workers() -> Iterator[Row]:
             "Dask": partial(distances, curves, executor=client),
         }
         times = race(contenders, rounds=2, wall=True)
-        in_this_process = timed(contenders["Dask"])[1]
+        # Tiles of hardly any work show what Dask itself costs.
+        with patch.object(Layout, "tile_side", return_value=4):
+            few = curves[:120, :5]
+            per_tile = timed(partial(distances, few, executor=client))[1] / len(
+                tiled(few, "dtw")[1]
+            )
     share = 100 * times["threads"] / times["Dask"]
     yield Row(
-        "DTW of 1,000 x 150, two Dask workers", share, 80, "% of two threads", milliseconds(times)
+        "DTW of 2,000 x 150, two Dask workers", share, 80, "% of two threads", milliseconds(times)
     )
-    per_tile = 1000 * in_this_process / len(tiled(curves, "dtw")[1])
-    yield Row("CPU of the caller and the Dask scheduler, for a tile", per_tile, None, " ms")
+    yield Row("CPU of the caller and the Dask scheduler, for a tile", 1000 * per_tile, None, " ms")
 
 
 def kills(count: int = 20) -> Row:
