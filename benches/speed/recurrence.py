@@ -51,7 +51,8 @@ def as_set(values: np.ndarray, library=gc):
 
 def radius_for(curves: gc.TrajectorySet, **options) -> float:
     """Rounded, so that no pair lies on it, where the libraries could round differently."""
-    return round(gc.rqa_table(curves, target_recurrence_rate=RATE, **options)["radius"].median(), 3)
+    radii = gc.rqa_table(curves, target_recurrence_rate=RATE, **options)["radius"]
+    return round(float(radii.median()), 3)
 
 
 def table(name: str, signal: np.ndarray) -> Row:

@@ -21,7 +21,12 @@ def curves():
 
 
 @settings(max_examples=30)
-@given(twins.walks(2), st.sampled_from([3, 12, 63, 64, 65]), st.integers(7, 70), st.integers(0, 1))
+@given(
+    twins.walks(2),
+    st.sampled_from([3, 12, 63, 64, 65]),
+    st.sampled_from([3, 13, 70]),
+    st.integers(0, 1),
+)
 def test_each_window_equals_the_twin(states, window, step, theiler):
     window = min(window, len(states))
     options = {"radius": 2, "theiler_window": theiler, "missing": "omit"}

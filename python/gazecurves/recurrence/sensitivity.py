@@ -128,6 +128,8 @@ def rqa_parameter_sensitivity(
     """
     series = Series.one(any_set(trajectories), curve, dimensions, missing, "trajectories")
     series.require_regular()
+    if distance_metric != "match" and (radii is None) == (target_recurrence_rates is None):
+        raise ValueError("give either radii= or target_recurrence_rates=, and not both")
     factors = {
         "embedding_dimensions": embedding_dimensions,
         "delays": delays,

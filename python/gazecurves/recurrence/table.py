@@ -84,7 +84,7 @@ def rqa_table(
     checks.instance(delay_units, "delay_units", str)
     require_memory(
         16 * n_lags * len(names) * int(found.sample_counts.sum()),
-        "the states of this study",
+        f"holding this study's states of dimension {n_lags * len(names):,}",
         "Take fewer curves at a time.",
     )
 

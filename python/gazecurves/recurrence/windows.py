@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import checks
+from ..core.arrays import read_only
 from ..core.checks import Missing
 from ..core.messages import counted
 from ..core.provenance import Provenance
@@ -30,11 +31,15 @@ SHORTEST_WINDOW = 3
 class Windowed(Result):
     """What the windows of one curve and of a set share."""
 
-    table: pd.DataFrame
+    columns: Columns
     window_samples: int
     step_samples: int
     dropped_tail_samples: int
     time_unit: str
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.columns)
 
     @property
     def overlap_samples(self) -> int:
@@ -114,10 +119,12 @@ class WindowedRQAFunctionalResult(Windowed):
     @cached_property
     def window_results(self) -> tuple[WindowedRQAResult, ...]:
         """Each curve's windows, with all nine metrics."""
-        count = self.n_windows
+        by_curve = {
+            name: column.reshape(self.n_curves, -1) for name, column in self.columns.items()
+        }
         return tuple(
             WindowedRQAResult(
-                self.table[at * count : (at + 1) * count].reset_index(drop=True),
+                {name: column[at] for name, column in by_curve.items()},
                 self.window_samples,
                 self.step_samples,
                 self.dropped_tail_samples,
@@ -226,7 +233,7 @@ class Windowing:
             overlap_fraction=max(0, length - stride) / length,
             omitted_states=omitted,
         )
-        return columns, {
+        return {name: read_only(column) for name, column in columns.items()}, {
             "window_samples": length,
             "step_samples": stride,
             "dropped_tail_samples": int(series.n_states - starts[-1] - length),
@@ -292,7 +299,7 @@ def windowed_rqa(
     )
     with Runner("Windowed RQA", n_jobs, progress) as runner:
         columns, fields = windowing.run(series, window, step, "windowed_rqa", runner)
-    return WindowedRQAResult(pd.DataFrame(columns), curve_id=series.curve_ids[0], **fields)
+    return WindowedRQAResult(columns, curve_id=series.curve_ids[0], **fields)
 
 
 def windowed_rqa_trajectory_set(
@@ -411,7 +418,7 @@ class WindowedStudy:
             dimension_names=self.metrics, coordinate_system="rqa_metrics", provenance=provenance
         )
         return WindowedRQAFunctionalResult(
-            pd.DataFrame(columns),
+            columns,
             trajectories=TrajectorySet(centres, values, **labels),
             undefined_policy=self.policy,
             **fields,

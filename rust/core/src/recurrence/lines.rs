@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::bits::{Rows, column_sum, each_bit};
+use super::bits::{Rows, column_sum, each_bit, with_bit_instructions};
 use super::histogram::Histogram;
 use crate::memory::filled;
 use crate::{Job, Result};
@@ -38,7 +38,8 @@ impl Lines {
 pub fn count_lines(plot: &impl Rows, job: &Job) -> Result<Lines> {
     let bands = plot.shape().bands();
     let scan = |band: usize| {
-        job.arch.dispatch(
+        with_bit_instructions(
+            job.arch,
             #[inline(always)]
             || scan_band(plot, bands[band].clone(), job),
         )

@@ -1,7 +1,8 @@
 //! Recurrence bits, their lines and their networks.
 //!
 //! A row of a recurrence plot is a slice of 64-bit words. [`Plane`] makes one from the states and
-//! [`Sparse`] from a stored matrix; everything else reads rows one at a time, and keeps none.
+//! [`Sparse`] from a stored matrix; everything else reads rows one at a time. Only overlapping
+//! windows keep some, to share them.
 
 mod bits;
 mod histogram;
@@ -9,6 +10,7 @@ mod lines;
 mod network;
 mod plane;
 mod radius;
+mod ribbon;
 mod sparse;
 mod study;
 #[cfg(test)]

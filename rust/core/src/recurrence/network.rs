@@ -1,5 +1,6 @@
 //! Triangles of a recurrence network.
 
+use super::bits::with_bit_instructions;
 use super::sparse::{Index, Sparse, as_words};
 use crate::error::require;
 use crate::memory::{filled, reserved};
@@ -35,7 +36,8 @@ pub fn triangles<I: Index>(graph: &Sparse<I>, job: &Job) -> Result<Vec<i64>> {
             let own = graph.row(node);
             meter.tick(own.len() * WORK_PER_EDGE)?;
             as_words(own).for_each(|(at, bits)| neighbours[at] = bits);
-            let closed = job.arch.dispatch(
+            let closed = with_bit_instructions(
+                job.arch,
                 #[inline(always)]
                 || {
                     let mut closed = 0;

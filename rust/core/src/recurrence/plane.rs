@@ -95,6 +95,21 @@ impl<'a> States<'a> {
     }
 }
 
+/// The pairs outside the Theiler window whose states both exist.
+pub(super) fn eligible_pairs(rows: States, columns: States, shape: Shape) -> u64 {
+    let columns = columns.observed();
+    let mut skipped = 0;
+    let partners = |row| {
+        let first = shape.first_column(row);
+        skipped += columns[skipped..]
+            .iter()
+            .take_while(|&&j| j < first)
+            .count();
+        (columns.len() - skipped) as u64
+    };
+    rows.observed().into_iter().map(partners).sum()
+}
+
 /// One coordinate of 64 states, or of 64 boxes.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -162,19 +177,8 @@ impl<'a> Plane<'a> {
         })
     }
 
-    /// The pairs outside the Theiler window whose states both exist.
     pub fn eligible_pairs(&self) -> u64 {
-        let columns = self.columns.observed();
-        let mut skipped = 0;
-        let partners = |row| {
-            let first = self.shape.first_column(row);
-            skipped += columns[skipped..]
-                .iter()
-                .take_while(|&&j| j < first)
-                .count();
-            (columns.len() - skipped) as u64
-        };
-        self.rows.observed().into_iter().map(partners).sum()
+        eligible_pairs(self.rows, self.columns, self.shape)
     }
 
     /// The key of one pair, to the same bits as in a row.

@@ -1,11 +1,16 @@
 //! The line statistics of many series, or of many windows, without their matrices.
 
 use super::bits::Shape;
-use super::lines::count_lines;
-use super::plane::{Norm, Plane, States};
+use super::lines::{Lines, count_lines};
+use super::plane::{Norm, Plane, States, eligible_pairs};
 use super::radius::radius_for_rate;
+use super::ribbon::Ribbon;
 use crate::error::require;
 use crate::{Job, Result};
+
+/// These two keep a ribbon under 20 MB.
+const MOST_SHARING: usize = 32;
+const LONGEST_SHARED: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub enum Threshold {
@@ -32,13 +37,7 @@ impl Study<'_> {
             Threshold::Rate(_) => 2,
         };
         let work = |&[start, stop, theiler]: &Segment| {
-            let count = stop.min(self.states.len()).saturating_sub(start);
-            Shape {
-                rows: count,
-                columns: count,
-                theiler: Some(theiler),
-            }
-            .work()
+            shape([start, stop.min(self.states.len()), theiler]).work()
         };
         passes * self.segments.iter().map(work).sum::<u64>()
     }
@@ -46,23 +45,61 @@ impl Study<'_> {
     /// For each segment and each pair of shortest lines: the radius, the eligible pairs, and the
     /// line statistics.
     pub fn run(&self, job: &Job) -> Result<Vec<f64>> {
-        let rows = job.map(self.segments.len(), |segment| {
-            let [start, stop, theiler] = self.segments[segment];
-            require(
-                start <= stop && stop <= self.states.len(),
-                "a segment lies outside the states",
-            )?;
-            let plane = Plane::auto(self.states.slice(start, stop), self.norm, theiler)?;
-            let radius = match self.threshold {
-                Threshold::Radius(radius) => radius,
-                Threshold::Rate(rate) => radius_for_rate(&plane, rate, job)?,
-            };
-            // The radius is NaN only where there are no pairs.
-            let lines = count_lines(&plane.within(radius.max(0.0), job.arch), job)?;
-            let lead = [radius, plane.eligible_pairs() as f64];
-            let row = |&shortest| lead.into_iter().chain(lines.statistics(shortest));
-            Ok(self.shortest.iter().flat_map(row).collect::<Vec<_>>())
-        })?;
+        let inside = |&[start, stop, _]: &Segment| start <= stop && stop <= self.states.len();
+        require(
+            self.segments.iter().all(inside),
+            "a segment lies outside the states",
+        )?;
+        let is_fixed = matches!(self.threshold, Threshold::Radius(_));
+        let runs = self.segments.chunk_by(|a, b| is_fixed && slides(a, b));
+        let groups: Vec<_> = runs.flat_map(|run| run.chunks(MOST_SHARING)).collect();
+        let rows = job.map(groups.len(), |group| self.run_group(groups[group], job))?;
         Ok(rows.concat())
     }
+
+    /// One segment, or several that slide.
+    fn run_group(&self, group: &[Segment], job: &Job) -> Result<Vec<f64>> {
+        let ([first, _, theiler], [_, last, _]) = (group[0], group[group.len() - 1]);
+        let plane = Plane::auto(self.states.slice(first, last), self.norm, theiler)?;
+        let radius = match self.threshold {
+            Threshold::Radius(radius) => radius,
+            Threshold::Rate(rate) => radius_for_rate(&plane, rate, job)?,
+        };
+        // The radius is NaN only where there are no pairs.
+        let plot = plane.within(radius.max(0.0), job.arch);
+        let rows = |segment: Segment, lines: Lines| {
+            let states = self.states.slice(segment[0], segment[1]);
+            let lead = [
+                radius,
+                eligible_pairs(states, states, shape(segment)) as f64,
+            ];
+            let row = |&shortest| lead.into_iter().chain(lines.statistics(shortest));
+            self.shortest.iter().flat_map(row).collect::<Vec<_>>()
+        };
+        if let &[segment] = group {
+            return Ok(rows(segment, count_lines(&plot, job)?));
+        }
+        let ribbon = Ribbon::new(plot, shape(group[0]))?;
+        let found = job.map(group.len(), |at| {
+            let window = ribbon.window(group[at][0] - first);
+            Ok(rows(group[at], count_lines(&window, job)?))
+        })?;
+        Ok(found.concat())
+    }
+}
+
+fn shape([start, stop, theiler]: Segment) -> Shape {
+    let count = stop.saturating_sub(start);
+    Shape {
+        rows: count,
+        columns: count,
+        theiler: Some(theiler),
+    }
+}
+
+/// Whether `b` is `a` moved on by so little that sharing their bits pays.
+fn slides(a: &Segment, b: &Segment) -> bool {
+    let length = a[1] - a[0];
+    let alike = b[1] - b[0] == length && a[2] == b[2];
+    alike && a[2] < length && length <= LONGEST_SHARED && (a[0]..=a[0] + length / 4).contains(&b[0])
 }

@@ -104,3 +104,30 @@ fn a_damaged_matrix_is_refused() {
         assert!(Sparse::new(&starts, &indices, shape).is_err());
     }
 }
+
+#[test]
+fn sliding_windows_equal_each_window_alone() {
+    let (values, job) = (walk(900), Job::serial(Arch::new()));
+    let run = |segments: &[Segment]| {
+        let study = Study {
+            states: States::new(&values, 2).unwrap(),
+            segments,
+            norm: Norm::Euclidean,
+            threshold: Threshold::Radius(0.5),
+            shortest: &[(2, 2)],
+        };
+        study.run(&job).unwrap().into_iter().map(f64::to_bits)
+    };
+    for (length, step, theiler) in [
+        (5, 1, 4),
+        (63, 7, 0),
+        (64, 16, 3),
+        (129, 5, 70),
+        (600, 37, 1),
+    ] {
+        let starts = (0..=900 - length).step_by(step);
+        let windows: Vec<_> = starts.map(|at| [at, at + length, theiler]).collect();
+        let alone = windows.iter().flat_map(|&window| run(&[window]));
+        assert!(run(&windows).eq(alone), "windows of {length}");
+    }
+}
