@@ -15,16 +15,12 @@ for (at in seq_len(ncol(arguments))) {
     exponential = corExp(form = ~ time | participant / trial)
   )
   # A fit that stops early still counts, with the likelihood that it reached.
-  reached <- function(optimiser) {
-    control <- lmeControl(returnObject = TRUE, apVar = FALSE, opt = optimiser)
-    tryCatch(
-      suppressWarnings(lme(terms("^x", "y"), table, random, correlation,
-        method = arguments[2, at], control = control
-      ))$logLik,
-      error = function(error) NaN
-    )
-  }
-  seconds <- system.time(found <- reached("nlminb"))
-  if (is.nan(found)) found <- reached("optim")
+  control <- lmeControl(returnObject = TRUE, apVar = FALSE)
+  seconds <- system.time(found <- tryCatch(
+    suppressWarnings(lme(terms("^x", "y"), table, random, correlation,
+      method = arguments[2, at], control = control
+    ))$logLik,
+    error = function(error) NaN
+  ))
   cat(sprintf("%.8f %.3f\n", found, seconds[["user.self"]] + seconds[["sys.self"]]))
 }
