@@ -26,6 +26,18 @@ mod _native {
     #[allow(non_upper_case_globals)]
     const version: &str = env!("CARGO_PKG_VERSION");
 
+    /// Makes the submodules importable by name, as their stubs say they are.
+    #[pymodule_init]
+    fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let modules = module.py().import("sys")?.getattr("modules")?;
+        for (name, member) in module.dict() {
+            if member.is_instance_of::<PyModule>() {
+                modules.set_item(format!("gazecurves._native.{name}"), member)?;
+            }
+        }
+        Ok(())
+    }
+
     #[pyfunction]
     fn available_memory() -> Option<u64> {
         gazecurves_core::memory::available_bytes()

@@ -4,7 +4,15 @@
 //! Everything it calls must be `#[inline(always)]`, or it misses the wider instructions. No kernel
 //! fuses a multiply and an add, so that all three give the same bits.
 
-use pulp::Simd;
+use pulp::{Arch, Simd};
+
+/// Runs `work`, an `#[inline(always)]` closure, with the CPU's vector and bit instructions.
+///
+/// The bound makes it `FnOnce`. Any other closure is called through a shim that is not inlined.
+#[inline(always)]
+pub fn vectorised<T>(arch: Arch, work: impl FnOnce() -> T) -> T {
+    arch.dispatch(work)
+}
 
 /// The first vector of `values`.
 #[inline(always)]

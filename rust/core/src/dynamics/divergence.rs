@@ -7,6 +7,7 @@ use super::states::Futures;
 use super::tree::Tree;
 use super::{LANES, Lanes, NO_NEIGHBOUR, States, search_work, tasks};
 use crate::memory::filled;
+use crate::simd::vectorised;
 use crate::{Job, Result};
 
 /// One value of each for the horizons 0, 1...
@@ -110,7 +111,8 @@ impl Rosenstein<'_> {
     fn follow(&self, futures: &Futures, neighbours: &[i64], job: &Job) -> Result<Divergence> {
         let tasks = tasks(self.states.len);
         let parts = job.map(tasks.len(), |task| {
-            job.arch.dispatch(
+            vectorised(
+                job.arch,
                 #[inline(always)]
                 || {
                     let mut meter = job.meter();

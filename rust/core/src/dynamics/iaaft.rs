@@ -9,6 +9,7 @@ use super::LANES;
 use super::ranking::Ranking;
 use crate::error::require;
 use crate::memory::{filled, reserved};
+use crate::simd::vectorised;
 use crate::{Error, Job, Result};
 
 const ONE: Complex = Complex::new(1.0, 0.0);
@@ -103,7 +104,8 @@ impl Iaaft {
         let whole = starts.len().is_multiple_of(self.len);
         require(whole, "starts need the signal's length")?;
         job.map(starts.len() / self.len, |at| {
-            job.arch.dispatch(
+            vectorised(
+                job.arch,
                 #[inline(always)]
                 || self.iterate(&starts[at * self.len..][..self.len], job),
             )

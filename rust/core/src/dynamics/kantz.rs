@@ -11,6 +11,7 @@ use super::tree::{Tree, window};
 use super::{LANES, Lanes, States, TIE, tasks};
 use crate::error::require;
 use crate::memory::{filled, reserved};
+use crate::simd::vectorised;
 use crate::{Job, Result};
 
 /// The number of pairs is not known in advance, so each state counts as a long piece of work.
@@ -57,7 +58,8 @@ impl Kantz<'_> {
         let futures = Futures::new(self.states, self.horizon)?;
         let tasks = tasks(self.states.len);
         let parts = job.map(tasks.len(), |task| {
-            job.arch.dispatch(
+            vectorised(
+                job.arch,
                 #[inline(always)]
                 || self.tally(&tree, &futures, tasks[task].clone(), job),
             )

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::tree::{BUILD_WORK, Pending, Tree, window};
 use super::{States, TIE, tasks};
 use crate::memory::filled;
+use crate::simd::vectorised;
 use crate::{Job, Result};
 
 /// For a missing state, and for one that has no neighbour.
@@ -39,7 +40,8 @@ pub(super) fn nearest_in(
     // In the tree's order, one search leaves the cache warm for the next.
     let tasks = tasks(tree.members.len());
     let found = job.map(tasks.len(), |task| {
-        job.arch.dispatch(
+        vectorised(
+            job.arch,
             #[inline(always)]
             || {
                 let (mut meter, mut finder) = (job.meter(), Finder::default());

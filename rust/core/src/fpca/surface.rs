@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::samples::{Epanechnikov, PlanarCurves, Samples, require_grid};
 use crate::job::Meter;
 use crate::memory::filled;
+use crate::simd::vectorised;
 use crate::{Job, Result};
 
 // What a sample adds at a grid point: 1, and its weight w times its lag u and residuals x and y.
@@ -76,7 +77,8 @@ impl<'a> PairMoments<'a> {
             let mut surfaces = filled(0.0, SURFACES.len() * cells)?;
             let mut meter = job.meter();
             for index in part * count / parts..(part + 1) * count / parts {
-                job.arch.dispatch(
+                vectorised(
+                    job.arch,
                     #[inline(always)]
                     || self.add_curve(self.residuals.get(index), &mut surfaces, &mut meter),
                 )?;

@@ -68,6 +68,32 @@ fn a_resample_without_spread_takes_the_samples_error_and_one_of_one_unit_is_left
 }
 
 #[test]
+fn a_refit_of_an_intercept_is_a_resampled_mean() {
+    let mut centred = noise(0, POINTS * UNITS);
+    centred[UNITS + 2] = f64::NAN;
+    let counts = [2.0, 0.0, 1.0, 1.0, 3.0, 0.0, 0.0];
+    let entry = (UNITS as f64).sqrt().recip();
+    let (basis, coefficients) = ([entry; UNITS], [entry]);
+    let refits = PointwiseRefits {
+        basis: rows(&basis, 1),
+        coefficients: rows(&coefficients, 1),
+        residuals: rows(&centred, UNITS),
+        floors: rows(&[1e-30; POINTS], 1),
+    };
+    let strata = Strata {
+        centred: rows(&centred, UNITS),
+        n_first: UNITS,
+        variances: &[1.0; POINTS],
+    };
+    let means = ResampledMeans {
+        strata,
+        n_groups: 1,
+    };
+    let expected = outputs(means, rows(&counts, UNITS))[0];
+    assert!((outputs(refits, rows(&counts, UNITS))[0] / expected - 1.0).abs() < 1e-12);
+}
+
+#[test]
 fn a_cluster_ends_with_its_dimension() {
     let centred = [3.0, 1.0, -1.0, -3.0].repeat(4);
     let mass = |n_times| {

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use pulp::Arch;
-
 /// A task gets at least this many cells, so that joining the tasks costs little.
 const CELLS_PER_BAND: u64 = 4_000_000;
 const MOST_BANDS: u64 = 32;
@@ -74,14 +72,6 @@ pub trait Rows: Sync {
 
     /// Overwrites `words` with the bits of `row` from its first column on.
     fn read(&self, row: usize, words: &mut [u64]);
-}
-
-/// Runs `work`, an `#[inline(always)]` closure, with the CPU's instructions for counting bits.
-///
-/// The bound makes it `FnOnce`. Any other closure is called through a shim that is not inlined.
-#[inline(always)]
-pub fn with_bit_instructions<T>(arch: Arch, work: impl FnOnce() -> T) -> T {
-    arch.dispatch(work)
 }
 
 /// Calls `visit` with the column of each set bit of the word at position `at`.

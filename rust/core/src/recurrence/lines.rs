@@ -6,9 +6,10 @@
 
 use std::ops::Range;
 
-use super::bits::{Rows, column_sum, each_bit, with_bit_instructions};
+use super::bits::{Rows, column_sum, each_bit};
 use super::histogram::Histogram;
 use crate::memory::filled;
+use crate::simd::vectorised;
 use crate::{Job, Result};
 
 /// The length of [`Lines::statistics`].
@@ -38,7 +39,7 @@ impl Lines {
 pub fn count_lines(plot: &impl Rows, job: &Job) -> Result<Lines> {
     let bands = plot.shape().bands();
     let scan = |band: usize| {
-        with_bit_instructions(
+        vectorised(
             job.arch,
             #[inline(always)]
             || scan_band(plot, bands[band].clone(), job),

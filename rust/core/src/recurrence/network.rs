@@ -1,9 +1,9 @@
 //! Triangles of a recurrence network.
 
-use super::bits::with_bit_instructions;
 use super::sparse::{Index, Sparse, as_words};
 use crate::error::require;
 use crate::memory::{filled, reserved};
+use crate::simd::vectorised;
 use crate::{Job, Result};
 
 const NODES_PER_TASK: usize = 64;
@@ -36,7 +36,7 @@ pub fn triangles<I: Index>(graph: &Sparse<I>, job: &Job) -> Result<Vec<i64>> {
             let own = graph.row(node);
             meter.tick(own.len() * WORK_PER_EDGE)?;
             as_words(own).for_each(|(at, bits)| neighbours[at] = bits);
-            let closed = with_bit_instructions(
+            let closed = vectorised(
                 job.arch,
                 #[inline(always)]
                 || {
