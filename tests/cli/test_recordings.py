@@ -56,4 +56,6 @@ def test_a_failure_writes_nothing_and_no_input_is_replaced():
     assert "no message of 'p1'" in gazecurves("convert p1.asc --start none -o s.csv").output
     assert not list(Path().glob("s.*"))
     exports.write_export(".", exports.neon())
-    assert "is an input" in gazecurves("convert gaze.csv --start go -o gaze.csv --overwrite").output
+    assert (
+        "is the input" in gazecurves("convert gaze.csv --start go -o gaze.csv --overwrite").output
+    )

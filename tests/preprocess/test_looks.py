@@ -29,6 +29,8 @@ def test_counts_shares_and_states(curves):
     np.testing.assert_array_equal(looks.shares().values[1, :, 1], [0, 0.5, NAN, 0])
     np.testing.assert_allclose(looks.shares(0.5).values[0, 0], np.array([5, 1, 1]) / 7)
     assert looks.states(1, empty="state").tolist() == [0, 1, 3, 2]
+    masked = looks.states(1, empty="missing")
+    assert masked.tolist() == [0, 1, None, 2]
     with pytest.raises(ValueError, match="no gaze in 1 bin, first at 0.5"):
         looks.states(0)
     assert len(drawn(looks.plot(by="goal")).lines) == 6
@@ -114,3 +116,9 @@ def test_shares_go_into_compositional_fpca(study):
     shares = gc.aoi_looks(study.complete(), areas, bin_width=100, window=(0, 1500)).shares(0.5)
     scores = gc.fit_compositional_fpca(shares, n_components=1).fpca.scores[:, 0]
     assert abs(np.corrcoef(scores, shares.column("target_side") == "left")[0, 1]) > 0.95
+
+
+def test_one_share_can_be_analysed_alone(study):
+    shares = gc.aoi_looks(study, {"face": gc.Circle(512, 230, 150)}, bin_width=100).shares()
+    assert shares.select(shares.dimension_names[::-1]).coordinate_system == "probability_simplex"
+    assert shares.select("face").coordinate_system == "unknown"

@@ -33,7 +33,7 @@ def test_a_result_gets_its_text_figure_table_references_and_provenance(tmp_path)
     for part in (
         "We applied functional",
         "data:image/png",
-        "12 of 20 rows",
+        "8 of 20 rows",
         "<li>Ramsay",
         "&quot;fit_fpca&quot;",
     ):
@@ -49,6 +49,18 @@ def test_users_text_stays_text_on_the_page_and_in_its_tables(tmp_path):
     for download in downloads:
         table = pd.read_csv(io.BytesIO(base64.b64decode(download)))
         assert table[f"'{HOSTILE}"].tolist() == [f"'{HOSTILE}"] * 20
+
+
+def test_a_section_takes_several_results_plots_and_paragraphs(tmp_path):
+    page = written(tmp_path, {"Mine": ["My <words>.", FIT, gc.plot_fpca_scree(FIT), CURVES]})
+    assert re.findall("<h2>(.*?)</h2>", page) == ["Mine", "References"]
+    assert "<p>My &lt;words&gt;.</p>" in page
+    assert page.count("<img") == 3
+    assert re.findall('download="(.*?)"', page) == ["table-1.csv", "table-2.csv"]
+
+
+def test_a_table_keeps_its_row_labels(tmp_path):
+    assert "<td>std</td>" in written(tmp_path, pd.DataFrame({"a": [1, 2]}).describe())
 
 
 def test_only_an_earlier_report_is_replaced_unasked(tmp_path):

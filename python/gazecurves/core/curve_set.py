@@ -188,8 +188,11 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
         """The same curves in fewer dimensions, or in another order."""
         columns = self.dimension_positions(dimensions)
         names = tuple(self.dimension_names[column] for column in columns)
+        # Some of the shares no longer sum to 1.
+        is_part = self.coordinate_system == "probability_simplex" and len(names) < self.n_dimensions
         return replace(
             self,
+            coordinate_system="unknown" if is_part else self.coordinate_system,
             values=self._values_of(columns),
             dimension_names=names,
             provenance=self.provenance.then("select", {"dimensions": names}),

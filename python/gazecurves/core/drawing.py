@@ -29,7 +29,10 @@ def axes_or_new(ax: Axes | None) -> Axes:
         return checks.instance(ax, "ax", Axes)
     import matplotlib.pyplot as plt
 
-    ax = plt.subplots(layout="constrained")[1]
+    return unboxed(plt.subplots(layout="constrained")[1])
+
+
+def unboxed(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -27,3 +27,17 @@ def listing(items: Iterable[object], *, limit: int = 5) -> str:
 def counted(count: int, noun: str) -> str:
     """``1 curve``, ``1,216 curves``."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def when(time: float, time_unit: str, style: str = "g") -> str:
+    return f"{time:{style}}" + ("" if time_unit == "unknown" else f" {time_unit}")
+
+
+def span(times: Iterable[float], time_unit: str) -> str:
+    """``from 0 to 200 ms``, or ``at 350 ms``."""
+    first, *later = times
+    return (
+        f"from {first:g} to {when(later[-1], time_unit)}"
+        if later
+        else f"at {when(first, time_unit)}"
+    )

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from .messages import listing
+from .result import Result
 
 MOST_SPECIFICATIONS = 100_000
 
@@ -60,3 +62,25 @@ def _summary(metric: str, values: "pd.Series[float]") -> dict[str, object]:
         "positive_specification_fraction": (finite > 0).mean(),
         "negative_specification_fraction": (finite < 0).mean(),
     }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CurveGrid(Result):
+    """One curve under many specifications. `table` has a row for each."""
+
+    table: pd.DataFrame
+    curve_id: str
+
+    metric_columns: ClassVar[tuple[str, ...]]
+
+    @property
+    def summary_table(self) -> pd.DataFrame:
+        """How each metric spreads over the specifications."""
+        return summary_table(self.table, self.metric_columns)
+
+    @property
+    def n_specifications(self) -> int:
+        return len(self.table)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()

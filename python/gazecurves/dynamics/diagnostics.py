@@ -12,6 +12,7 @@ from .. import _native
 from ..core import checks
 from ..core.arrays import Floats, Integers
 from ..core.checks import Missing
+from ..core.durations import mean_step
 from ..core.messages import counted
 from ..core.result import Result
 from ..core.runner import Runner
@@ -19,7 +20,7 @@ from ..core.sets import AnySet
 from ..core.stages import stages
 from ..embedding.delays import delay_states
 from .neighbours import TIE, require_neighbours, require_search_memory
-from .signals import Signal, mean_step
+from .signals import Signal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,14 +12,14 @@ from .. import _native
 from ..core import checks
 from ..core.arrays import LARGEST_MAGNITUDE, Floats, Integers
 from ..core.checks import Missing
-from ..core.durations import Sampling
+from ..core.durations import Sampling, mean_step
 from ..core.messages import counted
 from ..core.provenance import Provenance
 from ..core.result import Result
 from ..core.runner import Runner
 from ..embedding.delays import DelayEmbeddingResult, delay_states
 from .neighbours import require_neighbours, require_search_memory
-from .signals import Signal, mean_step, require_variation
+from .signals import Signal, require_variation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,9 +10,8 @@ import pandas as pd
 
 from ..core import checks
 from ..core.checks import Missing
-from ..core.result import Result
 from ..core.runner import Runner
-from ..core.sensitivity import levels, specification_ids, summary_table
+from ..core.sensitivity import CurveGrid, levels, specification_ids
 from ..core.sets import AnySet
 from ..core.stages import stages
 from ..embedding.delays import Dimensions
@@ -37,11 +36,8 @@ FIT = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ExponentGrid(Result):
+class ExponentGrid(CurveGrid):
     """What both grids share. `table` has a row for each specification."""
-
-    table: pd.DataFrame
-    curve_id: str
 
     parameter_columns: ClassVar[tuple[str, ...]] = (*EMBEDDING, *FIT)
     metric_columns: ClassVar[tuple[str, ...]] = (
@@ -52,20 +48,8 @@ class ExponentGrid(Result):
     )
 
     @property
-    def summary_table(self) -> pd.DataFrame:
-        """How each metric spreads over the specifications."""
-        return summary_table(self.table, self.metric_columns)
-
-    @property
     def exponent_unit(self) -> str:
         return str(self.table["exponent_unit"].iloc[0])
-
-    @property
-    def n_specifications(self) -> int:
-        return len(self.table)
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.table.copy()
 
     def plot(
         self,

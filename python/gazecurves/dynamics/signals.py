@@ -86,8 +86,3 @@ def require_variation(values: Floats, curve_id: str, names: Sequence[str]) -> No
         raise ValueError(
             f"curve {curve_id!r} is constant in {listing(names)}, so it has no dynamics to measure"
         )
-
-
-def mean_step(time: Floats) -> float:
-    """The true step of a regular grid. The median of rounded stamps is off: 17 ms at 60 Hz."""
-    return float(time[-1] - time[0]) / (len(time) - 1)

@@ -10,8 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core import checks
-from ..core.arrays import Flags, Floats
+from ..core.arrays import Floats
+from ..core.messages import span
 from ..core.result import Result
+from ..core.sampling import runs
 from .calibration import ROUNDING
 
 EXCURSION_COLUMNS = ["start", "stop", "n_points", "direction", "peak_time", "peak_estimate"]
@@ -77,10 +79,9 @@ class Band(Result):
 
     def _excursion_sentence(self, time_unit: str, most: int = 6) -> str:
         """Where the band excludes no effect, for a report. Intercepts are passed over."""
-        unit = "" if time_unit == "unknown" else f" {time_unit}"
         curves = [curve for curve in self._curves() if "Intercept" not in curve.labels.values()]
         stretches = [
-            f"{side} it from {curve.time[run][0]:g} to {curve.time[run][-1]:g}{unit}"
+            f"{side} it {span(curve.time[run], time_unit)}"
             + (f" ({', '.join(curve.labels.values())})" if len(curves) > 1 else "")
             for curve in curves or self._curves()
             for run, side in curve.stretches(self._no_effect)
@@ -110,9 +111,3 @@ def dimension_curves(
 def dimension_position(dimension: str | None, names: Sequence[str]) -> int:
     """The dimension that a plot shows: by default the first."""
     return 0 if dimension is None else checks.lookup(dimension, "dimension", names)
-
-
-def runs(flags: Flags) -> list[slice]:
-    """Each run of consecutive True."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]

@@ -13,9 +13,9 @@ from ..core import checks
 from ..core.arrays import Floats
 from ..core.checks import Missing, RandomState
 from ..core.runner import Runner
+from ..core.sampling import runs
 from ..core.sets import AnySet, TrajectorySet
 from . import draws
-from .bands import runs
 from .calibration import probability
 from .conditions import Comparison, Conditions
 from .permutations import relabelings

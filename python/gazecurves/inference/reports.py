@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.arrays import Floats
-from ..core.messages import counted
+from ..core.messages import counted, when
 from .calibration import is_studentized
 from .clusters import ClusterPermutationResult
 from .conditions import Comparison
@@ -75,10 +75,6 @@ def onset_report(point: DivergencePointResult) -> str:
         f"t-test (p < {options['pointwise_alpha']:g}), found in each of "
         f"{len(point.bootstrap_onsets):,} bootstrap samples of the units. {outcome}"
     )
-
-
-def when(time: float, time_unit: str, style: str = "g") -> str:
-    return f"{time:{style}}" + ("" if time_unit == "unknown" else f" {time_unit}")
 
 
 def grid_phrase(dimensions: Sequence[str], time: Floats, time_unit: str) -> str:

@@ -46,7 +46,7 @@ def analysed_curves(
     if curves.coordinate_system == "probability_simplex":
         raise ValueError(
             "shares that sum to 1 are not free to vary, so a 'probability_simplex' set is refused. "
-            "Analyse their log-ratios, or one share as a set of its own."
+            "Analyse their log-ratios, or select() one share."
         )
     if dimensions is not None:
         curves = curves.select(dimensions)

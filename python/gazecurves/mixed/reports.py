@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Flags, Floats
-from ..core.messages import counted
-from ..inference.bands import runs
+from ..core.messages import counted, span, when
+from ..core.sampling import runs
 from ..inference.calibration import is_studentized
-from ..inference.reports import when
 from .bootstrap import CurveBootstrap
 from .regression import CurveRegression
 
@@ -33,10 +32,7 @@ def basis_sentence(fit: CurveRegression, basis: Floats) -> str:
 
 def stretches(fit: CurveRegression, flags: Flags) -> str:
     """``from 0 to 200 ms, at 350 ms``."""
-    spans = [
-        (f"from {time[0]:g} to " if len(time) > 1 else "at ") + when(time[-1], fit.time_unit)
-        for time in (fit.time[run] for run in runs(flags))
-    ]
+    spans = [span(fit.time[run], fit.time_unit) for run in runs(flags)]
     more = f" and in {len(spans) - MOST_STRETCHES:,} more places" * (len(spans) > MOST_STRETCHES)
     return ", ".join(spans[:MOST_STRETCHES]) + more
 

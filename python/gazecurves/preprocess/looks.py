@@ -63,22 +63,29 @@ class AoiLooks(Result):
         )
         return TrajectorySet(self.counts.time, added / totals[..., None], **labels)
 
-    def states(self, curve: int | str, *, empty: Literal["raise", "state"] = "raise") -> Integers:
+    def states(
+        self, curve: int | str, *, empty: Literal["raise", "state", "missing"] = "raise"
+    ) -> Integers:
         """One curve's most looked-at area in each bin, as its position in `areas`.
 
         These are the codes that transfer entropy takes. The first area wins a tie. With
-        ``empty="state"``, a bin without samples gets the code ``len(areas)``.
+        ``empty="state"``, a bin without samples gets the code ``len(areas)``. With
+        ``empty="missing"`` it is masked, for transfer entropy's ``missing="omit"``.
         """
         at = self.counts.position(curve)
         is_empty = self.denominators[at] == 0
-        if checks.choice(empty, "empty", ("raise", "state")) == "raise" and is_empty.any():
+        if (
+            checks.choice(empty, "empty", ("raise", "state", "missing")) == "raise"
+            and is_empty.any()
+        ):
             raise ValueError(
                 f"curve {self.counts.curve_ids[at]!r} has no gaze in "
                 f"{counted(int(is_empty.sum()), 'bin')}, first at "
                 f"{self.counts.time[is_empty][0]:g}. Fill its gaps, narrow the window, or set "
-                "empty='state' to make loss a state of its own."
+                "empty='missing' to mask them, or empty='state' to make loss a state of its own."
             )
-        return np.where(is_empty, len(self.areas), self.counts.values[at].argmax(axis=1))
+        codes = np.where(is_empty, len(self.areas), self.counts.values[at].argmax(axis=1))
+        return np.ma.masked_array(codes, is_empty) if empty == "missing" else codes
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each curve, bin and area, with its ``count``, ``denominator`` and ``share``."""

@@ -10,9 +10,8 @@ import pandas as pd
 
 from ..core import checks
 from ..core.checks import Missing
-from ..core.result import Result
 from ..core.runner import Runner
-from ..core.sensitivity import levels, specification_ids, summary_table
+from ..core.sensitivity import CurveGrid, levels, specification_ids
 from ..core.sets import AnySet, any_set
 from ..core.stages import stages
 from ..embedding.delays import Dimensions
@@ -24,11 +23,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RQAParameterSensitivityResult(Result):
+class RQAParameterSensitivityResult(CurveGrid):
     """The RQA metrics of one curve, with a row of `table` for each specification."""
-
-    table: pd.DataFrame
-    curve_id: str
 
     metric_columns: ClassVar[tuple[str, ...]] = RQA_METRICS
 
@@ -45,18 +41,6 @@ class RQAParameterSensitivityResult(Result):
             "min_diagonal_length",
             "min_vertical_length",
         )
-
-    @property
-    def summary_table(self) -> pd.DataFrame:
-        """How each metric spreads over the specifications."""
-        return summary_table(self.table, self.metric_columns)
-
-    @property
-    def n_specifications(self) -> int:
-        return len(self.table)
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.table.copy()
 
     def plot(
         self,

@@ -2,20 +2,20 @@
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from html import escape
+from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import _native
 from ..io.writing import csv_bytes, replacing
 
 OPENING = '<!doctype html>\n<html lang="en"><head><meta name="generator" content="gazecurves">'
-SHOWN_ROWS = 12
+SHOWN_ROWS = 8
 # A larger table would make the page slow to open.
 MOST_EMBEDDED_CELLS = 500_000
 STYLE = """
@@ -23,9 +23,9 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 66rem; m
        padding: 0 1rem; }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd; }
 p, li { max-width: 48rem; }
-.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(22rem, 1fr)); gap: 1rem; }
-figure { margin: 0; max-width: 42rem; } img { width: 100%; }
-figcaption, footer, summary, .note { color: #555; font-size: .875rem; } footer { margin-top: 3rem; }
+.figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(24rem, 1fr)); gap: 1rem; }
+img { width: 100%; max-width: 42rem; }
+footer, summary, .note { color: #555; font-size: .875rem; } footer { margin-top: 3rem; }
 .table { overflow-x: auto; margin-top: 1rem; } pre { max-height: 24rem; overflow: auto; }
 table { border-collapse: collapse; font-size: .8125rem; font-variant-numeric: tabular-nums; }
 th, td { padding: .2rem .6rem; border-bottom: 1px solid #ddd; text-align: right;
@@ -33,25 +33,24 @@ th, td { padding: .2rem .6rem; border-bottom: 1px solid #ddd; text-align: right;
 """
 
 
-class Plot(NamedTuple):
-    caption: str
-    draw: Callable[[Axes], object]
-
-
-class Section(NamedTuple):
+@dataclass
+class Section:
     heading: str
-    text: str
-    plots: Sequence[Plot] = ()
-    table: pd.DataFrame | None = None
-    references: Sequence[str] = ()
-    provenance: str = ""
+    paragraphs: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[pd.DataFrame] = field(default_factory=list)
+    references: list[str] = field(default_factory=list)
+    provenances: list[str] = field(default_factory=list)
 
 
-def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
+def write_page(title: str, sections: Iterable[Section], path: Path) -> None:
     """Write a page that needs no other file and runs no script. All text is escaped."""
-    body = "".join(_section(section, number + 1) for number, section in enumerate(sections))
-    if references := sorted({item for section in sections for item in section.references}):
-        items = "".join(f"<li>{escape(reference)}</li>\n" for reference in references)
+    body, references, table_numbers = "", set(), count(1)
+    for section in sections:
+        body += _section(section, table_numbers)
+        references.update(section.references)
+    if references:
+        items = "".join(f"<li>{escape(reference)}</li>\n" for reference in sorted(references))
         body += f"<h2>References</h2>\n<ul>{items}</ul>\n"
     page = (
         f'{OPENING}<meta charset="utf-8">\n'
@@ -69,16 +68,19 @@ def is_our_page(path: Path) -> bool:
         return file.read(len(OPENING)) in (OPENING.encode(), b"")
 
 
-def _section(section: Section, number: int) -> str:
-    html = f"<h2>{escape(section.heading)}</h2>\n<p>{escape(section.text)}</p>\n"
-    figures = "".join(_figure(plot, section.heading) for plot in section.plots)
-    html += f'<div class="figures">{figures}</div>\n'
-    if section.table is not None:
-        html += _table(section.table, f"table-{number}.csv")
-    if section.provenance:
-        record = escape(section.provenance)
-        html += f"<details><summary>Provenance</summary><pre>{record}</pre></details>\n"
-    return html
+def _section(section: Section, table_numbers: Iterator[int]) -> str:
+    figures = "".join(_image(figure, section.heading) for figure in section.figures)
+    parts = [
+        f"<h2>{escape(section.heading)}</h2>",
+        *(f"<p>{escape(paragraph)}</p>" for paragraph in section.paragraphs),
+        f'<div class="figures">{figures}</div>',
+        *(_table(table, f"table-{next(table_numbers)}.csv") for table in section.tables),
+        *(
+            f"<details><summary>Provenance</summary><pre>{escape(record)}</pre></details>"
+            for record in section.provenances
+        ),
+    ]
+    return "\n".join(parts) + "\n"
 
 
 def _table(table: pd.DataFrame, file_name: str) -> str:
@@ -96,19 +98,10 @@ def _four_digits(value: float) -> str:
     return f"{float(f'{value:.4g}'):g}"
 
 
-def _figure(plot: Plot, heading: str) -> str:
-    # A bare Figure needs no display, and leaves the user's pyplot state alone.
-    figure = Figure(figsize=(6.4, 4.2), layout="compressed")
-    ax = figure.subplots()
-    ax.spines[["top", "right"]].set_visible(False)
-    plot.draw(ax)
+def _image(figure: Figure, heading: str) -> str:
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=130)
-    source = _embedded("image/png", png.getvalue())
-    return (
-        f'<figure><img alt="{escape(plot.caption or heading)}" src="{source}">'
-        f"<figcaption>{escape(plot.caption)}</figcaption></figure>\n"
-    )
+    return f'<img alt="{escape(heading)}" src="{_embedded("image/png", png.getvalue())}">\n'
 
 
 def _embedded(media_type: str, content: bytes) -> str:

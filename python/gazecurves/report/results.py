@@ -1,23 +1,26 @@
 """From results to the sections of a page."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from ..contracts.registry import contracts_by_name
 from ..core import checks
+from ..core.drawing import unboxed
 from ..core.result import Result
 from ..core.sets import AnySet
-from .page import Plot, Section, is_our_page, write_page
+from .page import Section, is_our_page, write_page
 
-Reportable = Result | AnySet | pd.DataFrame
+Reportable = Result | AnySet | pd.DataFrame | Axes | Figure | str
 
 
 def write_report(
-    results: Reportable | Iterable[Reportable] | Mapping[str, Reportable],
+    results: Reportable | Iterable[Reportable] | Mapping[str, Reportable | Sequence[Reportable]],
     path: str | PathLike[str],
     *,
     title: str = "gazecurves report",
@@ -31,7 +34,8 @@ def write_report(
     Parameters
     ----------
     results
-        A result, trajectory set or table; a list of them; or a mapping from headings to them.
+        A result, trajectory set, table, plot or paragraph; a list of them, each in its own
+        section; or a mapping from a heading to one of them, or to a list that shares the section.
     overwrite
         Replace a file that is not such a report. An earlier report is always replaced.
 
@@ -53,32 +57,48 @@ def write_report(
         headed = [(None, results)]
     if not headed:
         raise ValueError("results is empty, so there is nothing to report")
-    write_page(title, [section_of(item, heading) for heading, item in headed], file)
+    write_page(title, (_section(items, heading) for heading, items in headed), file)
 
 
-def section_of(item: object, heading: str | None = None) -> Section:
+def _section(items: object, heading: str | None) -> Section:
+    section = Section(heading or "")
+    for item in items if isinstance(items, list | tuple) else [items]:
+        name = _add(item, section)
+        section.heading = section.heading or name
+    return section
+
+
+def _add(item: object, section: Section) -> str:
+    """Put `item` into `section`, and return a heading that would suit it."""
+    if isinstance(item, str):
+        section.paragraphs.append(item)
+        return "Note"
+    if isinstance(item, Axes | Figure):
+        section.figures.append(item.figure.figure)
+        return "Figure"
     if isinstance(item, pd.DataFrame):
-        labelled = item if item.index.names == [None] else item.reset_index(allow_duplicates=True)
-        return Section(heading or "Table", "", table=labelled)
-    if isinstance(item, Result):
-        text, table, name = item.report(), item.to_frame(), type(item).__name__
-    elif isinstance(item, AnySet):
-        text, table, name = item.report(), item.metadata.reset_index(), "Curves"
-    else:
+        is_unlabelled = item.index.names == [None] and item.index.dtype.kind == "i"
+        section.tables.append(item if is_unlabelled else item.reset_index(allow_duplicates=True))
+        return "Table"
+    if not isinstance(item, Result | AnySet):
         raise TypeError(
-            f"results must hold results, trajectory sets or tables; got {type(item).__name__}"
+            "results must hold results, trajectory sets, tables, plots or text; got "
+            f"{type(item).__name__}. Draw a distance matrix with plot_distance_matrix."
         )
     known = contracts_by_name()
     contracts = [known[name] for name in _operations(item.provenance) if name in known]
-    heading = heading or (contracts[-1].title if contracts and isinstance(item, Result) else name)
-    return Section(
-        heading,
-        text,
-        [Plot("", lambda ax: item.plot(ax=ax))],
-        table,
-        [reference for contract in contracts for reference in contract.references],
-        json.dumps(item.provenance, indent=1, ensure_ascii=False),
-    )
+    # A bare Figure needs no display, and leaves the user's pyplot state alone.
+    figure = Figure(layout="constrained")
+    item.plot(ax=unboxed(figure.subplots()))
+    section.paragraphs.append(item.report())
+    section.figures.append(figure)
+    section.references += [reference for found in contracts for reference in found.references]
+    section.provenances.append(json.dumps(item.provenance, indent=1, ensure_ascii=False))
+    if isinstance(item, Result):
+        section.tables.append(item.to_frame())
+        return contracts[-1].title if contracts else type(item).__name__
+    section.tables.append(item.metadata.reset_index())
+    return "Curves"
 
 
 def _operations(provenance: Mapping[str, Any]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..options import comma_separated, overwrite_option
+from ..outputs import require_free
 from ..reading import FILE, reading_options
 
 if TYPE_CHECKING:
@@ -84,11 +85,7 @@ def convert(
     if output.suffix == ".parquet":
         checks.installed("pyarrow", "Parquet files")
     record = output.with_suffix(".provenance.json")
-    for path in filter(Path.exists, (output, record)):
-        if any(map(path.samefile, paths)):
-            raise click.ClickException(f"{path} is an input; choose another --output")
-        if not overwrite:
-            raise click.ClickException(f"{path} exists; --overwrite replaces it")
+    require_free((output, record), paths, overwrite=overwrite)
 
     def read(path: Path) -> "Recording":
         recording = read_recording(path, **reading)

@@ -1,15 +1,15 @@
-"""``gazecurves demo``: a tour on a simulated study."""
+"""``gazecurves demo``: a tour on a simulated study, written as any user's script would be."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+import gazecurves as gc
+
 from ..options import overwrite_option
 
-if TYPE_CHECKING:
-    from ...core.sets import IrregularTrajectorySet, TrajectorySet
-    from ...report.page import Section
+TITLE = "gazecurves demo: a simulated visual-world study"
 
 
 @click.command()
@@ -25,75 +25,79 @@ if TYPE_CHECKING:
 @overwrite_option
 def demo(output: Path, overwrite: bool) -> None:
     """Analyse a simulated study, and write a report with figures."""
-    from ... import resample, simulate_visual_world
-    from ...report.page import write_page
+    import matplotlib as mpl
 
-    report, title = output / "report.html", "gazecurves demo: a simulated visual-world study"
-    if report.exists() and not overwrite and title.encode() not in report.read_bytes():
+    report = output / "report.html"
+    if report.exists() and not overwrite and TITLE.encode() not in report.read_bytes():
         raise click.ClickException(f"{report} is not from the demo; --overwrite replaces it")
-    study = simulate_visual_world()
-    regular = resample(study, rate=60).crop(-400, 1400)
-    write_page(title, [_data(study, regular), _distances(study), _components(regular)], report)
+    mpl.use("agg")
+    trials = gc.simulate_visual_world(n_participants=20)
+    curves = gc.resample(trials, rate=30).crop(-400, 1400)
+    sections = {
+        "The study": _study(trials, curves),
+        "Data quality": gc.quality_report(trials),
+        "Distances": _distances(trials),
+        "Functional principal components": _components(curves),
+        "A mixed model": _mixed_model(curves),
+        "Recurrence": _recurrence(trials),
+    }
+    gc.write_report(sections, report, title=TITLE, overwrite=True)
     click.echo(f"Wrote {report}. Open it in a browser.")
 
 
-def _data(study: "IrregularTrajectorySet", regular: "TrajectorySet") -> "Section":
-    from ...report.page import Plot, Section
+def _study(trials: "gc.IrregularTrajectorySet", curves: "gc.TrajectorySet") -> list[Any]:
+    return [
+        f"{trials.column('participant').nunique()} simulated listeners heard a word at time 0, and "
+        f"looked from a face to the named picture. There are {len(trials)} trials of unequal "
+        f"length, and {(trials.missing_counts > 0).sum()} have a blink. In the related condition "
+        "the other picture competes for their gaze. The second plot has the trials with the "
+        "target on the right, and each condition's mean.",
+        trials.plot("target_side"),
+        curves.query("target_side == 'right'").plot("condition", dimension="x"),
+    ]
 
-    rightwards = regular.query("target_side == 'right'")
-    return Section(
-        "The study",
-        f"{study.column('participant').nunique()} simulated listeners heard a word at time 0, and "
-        f"looked from a face to the named picture. There are {len(study)} trials of unequal "
-        f"length, and {(study.missing_counts > 0).sum()} have a blink. In the related condition "
-        "the other picture competes for their gaze.",
-        [
-            Plot("Gaze on the screen.", lambda ax: study.plot("target_side", ax=ax)),
-            Plot(
-                "Horizontal gaze when the target is on the right, and each condition's mean.",
-                lambda ax: rightwards.plot("condition", dimension="x", ax=ax),
-            ),
-        ],
+
+def _distances(trials: "gc.IrregularTrajectorySet") -> list[Any]:
+    matrix = gc.pairwise_distances(trials, metric="dtw", missing="omit")
+    return [
+        "Dynamic time warping compares every two trials, using the samples that exist. Trials "
+        "are near those that end on the same side. A visit to the other picture sets some apart.",
+        gc.plot_distance_matrix(matrix, trials, by="target_side"),
+        gc.cluster_trajectories(matrix, 4, method="average", curves=trials),
+    ]
+
+
+def _components(curves: "gc.TrajectorySet") -> list[Any]:
+    fit = gc.fit_mfpca(curves.complete(), n_components=4)
+    return [
+        fit,
+        fit.plot(component=1),
+        gc.plot_fpca_scree(fit),
+        gc.plot_fpca_scores(fit, by="target_side"),
+    ]
+
+
+def _mixed_model(curves: "gc.TrajectorySet") -> list[Any]:
+    fit = gc.fit_functional_mixed_effects_regression(
+        curves, formula="target_side * condition", dimension="x", missing="omit"
     )
+    replicates = gc.bootstrap_functional_mixed_effects_coefficients(fit)
+    band = gc.functional_mixed_effects_simultaneous_bands(replicates)
+    return [
+        "When does gaze follow the target's side, and does a competitor delay it? The second plot "
+        "is the interaction: how much further gaze has got without a competitor.",
+        band,
+        band.plot(coefficient=fit.coefficient_names[-1]),
+    ]
 
 
-def _distances(study: "IrregularTrajectorySet") -> "Section":
-    from ... import dynamic_time_warping_distance, pairwise_distances, plot_distance_matrix
-    from ...report.page import Plot, Section
-
-    matrix = pairwise_distances(study, metric="dtw", missing="omit")
-    direct = study.query("target_side == 'right' and not detour")
-    latency = direct.column("latency_ms")
-    quick, slow = direct[latency.idxmin()], direct[latency.idxmax()]
-    pair = dynamic_time_warping_distance(quick, slow, missing="omit", return_path=True)
-    return Section(
-        "Distances",
-        "Dynamic time warping compares every two trials, using the samples that exist. For the "
-        f"quickest and the slowest look to the right, the methods text reads: {pair.report()}",
-        [
-            Plot(
-                "Trials are near those that end on the same side.",
-                lambda ax: plot_distance_matrix(matrix, study, by="target_side", ax=ax),
-            ),
-            Plot("Warping matches the two looks despite their latencies.", pair.plot),
-        ],
-    )
-
-
-def _components(regular: "TrajectorySet") -> "Section":
-    from ... import fit_mfpca, plot_fpca_scores, plot_fpca_scree
-    from ...report.page import Plot, Section
-
-    fit = fit_mfpca(regular.complete(), n_components=4)
-    scores = fit.to_frame().groupby(["target_side", "condition"], as_index=False)
-    return Section(
-        "Functional principal components",
-        fit.report() + " The table gives the mean scores.",
-        [
-            Plot("Each component's share of the variance.", lambda ax: plot_fpca_scree(fit, ax=ax)),
-            Plot("Each trial's scores.", lambda ax: plot_fpca_scores(fit, by="target_side", ax=ax)),
-            Plot("The first mode of variation.", fit.plot),
-            Plot("The second mode of variation.", lambda ax: fit.plot(ax, component=1)),
-        ],
-        scores[["FPC1", "FPC2", "FPC3", "FPC4"]].mean(),
-    )
+def _recurrence(trials: "gc.IrregularTrajectorySet") -> list[Any]:
+    options: dict[str, Any] = {"radius": 10, "theiler_window": 2, "missing": "omit"}
+    metrics = ["recurrence_rate", "determinism", "laminarity", "trapping_time"]
+    table = gc.rqa_table(trials, **options)
+    return [
+        "The plot is of the trial with the longest blink, and each block is a fixation. The first "
+        "table averages every trial's metrics.",
+        table.groupby("condition")[metrics].mean(),
+        gc.recurrence_matrix(trials, curve=int(trials.missing_counts.argmax()), **options),
+    ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..options import comma_separated, overwrite_option, run_options, table_options
+from ..outputs import require_free
 
 if TYPE_CHECKING:
     from ...core.checks import Missing
@@ -102,14 +103,10 @@ def distances(
     )
     job = json.dumps(provenance, indent=2)
 
-    for path in (output, labels_file, job_file):
-        if path.exists() and path.samefile(table["path"]):
-            raise click.ClickException(f"{path} is the input; choose another --output")
     # The matrix carries its own record, which the library checks.
+    require_free([output], [table["path"]], overwrite=True)
     is_rerun = job_file.is_file() and job_file.read_bytes() == job.encode()
-    for path in (job_file, labels_file):
-        if path.exists() and not (overwrite or is_rerun):
-            raise click.ClickException(f"{path} is from another job; --overwrite replaces it")
+    require_free((job_file, labels_file), [table["path"]], overwrite=overwrite or is_rerun)
 
     with _client(scheduler) as executor:
         run: dict[str, Any] = {"executor": executor, "n_jobs": n_jobs, "progress": progress}

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..options import overwrite_option, run_options, table_options
+from ..outputs import require_free
 
 # These reach `rqa_table` under their own names. The others reach `read_table`.
 ANALYSIS = (
@@ -77,11 +78,7 @@ def rqa(*, rate: float | None, output: Path, overwrite: bool, **options: Any) ->
     if output.suffix != ".csv":
         raise click.BadParameter("the name must end in .csv", param_hint="--output")
     job_file = output.with_suffix(".job.json")
-    for path in filter(Path.exists, (output, job_file)):
-        if path.samefile(options["path"]):
-            raise click.ClickException(f"{path} is the input; choose another --output")
-        if not overwrite:
-            raise click.ClickException(f"{path} exists; --overwrite replaces it")
+    require_free((output, job_file), [options["path"]], overwrite=overwrite)
 
     with replacing(output) as new_table, replacing(job_file) as new_job:
         # A folder that cannot be written to should stop the job before the work, not after.

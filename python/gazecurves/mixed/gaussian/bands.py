@@ -63,7 +63,7 @@ def functional_mixed_effects_simultaneous_bands(
     >>> fit = gc.fit_functional_mixed_effects_regression(
     ...     study, formula="target_side", dimension="x", missing="omit"
     ... )
-    >>> replicates = gc.bootstrap_functional_mixed_effects_coefficients(fit)
+    >>> replicates = gc.bootstrap_functional_mixed_effects_coefficients(fit, n_bootstrap=100)
     >>> band = gc.functional_mixed_effects_simultaneous_bands(replicates)
     >>> bool(band.lower[1, -1] > 0)
     True

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...core.messages import counted, listing
-from ...inference.reports import when
+from ...core.messages import counted, listing, when
 from ..reports import basis_sentence, data_phrase, error_sentence, omission_sentences
 from .result import FunctionalMixedEffectsResult
 
@@ -33,7 +32,7 @@ def fit_report(fit: FunctionalMixedEffectsResult) -> str:
         f"{'restricted ' * fit.reml}maximum likelihood.",
         basis_sentence(fit, fit.fixed_basis),
         f"{random}.",
-        f"Residuals were {_residual_phrase(fit)}.",
+        f"Residuals were modelled as {_residual_phrase(fit)}.",
         *omission_sentences(fit, ~fit.estimated_times),
     ]
     if fit.boundary_fit:

@@ -144,7 +144,7 @@ def generalized_function_on_scalar_simultaneous_bands(
     >>> fit = gc.fit_generalized_function_on_scalar_regression(
     ...     on_right, formula="condition", family="binomial", missing="omit"
     ... )
-    >>> replicates = gc.bootstrap_generalized_function_on_scalar_coefficients(fit)
+    >>> replicates = gc.bootstrap_generalized_function_on_scalar_coefficients(fit, n_bootstrap=100)
     >>> gc.generalized_function_on_scalar_simultaneous_bands(replicates).lower.shape
     (2, 15)
     """

@@ -14,9 +14,9 @@ from ...core.checks import Missing
 from ...core.grids import time_tolerance
 from ...core.messages import counted
 from ...core.runner import Runner
+from ...core.sampling import runs
 from ...core.sets import AnySet, on_common_grid
 from ...core.splines import Splines
-from ...inference.bands import runs
 from ...inference.calibration import Calibration, is_studentized
 from ...inference.design import build_design
 from ...inference.jackknife import jackknife
