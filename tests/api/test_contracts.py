@@ -12,7 +12,6 @@ COVERED = Counter(name for contract in CONTRACTS for name in contract.public_api
 # These show, store or fetch, and compute nothing of their own.
 NO_ESTIMATOR = re.compile(
     r"plot_\w+|\w+_frame|\w+_reporting_text|(read|from|to)_(table|recording|mne|pymovements|xarray)"
-    r"|delay_embed_trajectory|resample|simulate_visual_world"
     r"|save|load|write_report|(get|list)_mathematical_contracts?"
 )
 

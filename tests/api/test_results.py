@@ -6,14 +6,9 @@ import pytest
 
 import gazecurves as gc
 from support.equality import assert_same
-from support.examples import CLASSES, FUNCTIONS, call_with, example_call, example_instances
+from support.examples import FUNCTIONS, RESULTS, call_with, example_call, example_instances
 from support.results import check_result
 
-RESULTS = [
-    name
-    for name in CLASSES
-    if issubclass(getattr(gc, name), gc.Result) and not inspect.isabstract(getattr(gc, name))
-]
 TAKING_RESULTS = [
     name
     for name in FUNCTIONS
@@ -49,5 +44,5 @@ def test_function_gives_the_same_for_results_that_were_saved(name):
 
 
 def test_one_report_holds_every_kind_of_result(tmp_path):
-    gc.write_report({name: example_instances()[name] for name in RESULTS}, tmp_path / "all.html")
+    gc.write_report([example_instances()[name] for name in RESULTS], tmp_path / "all.html")
     assert (tmp_path / "all.html").read_text(encoding="utf-8").count("<img") == len(RESULTS)

@@ -15,6 +15,12 @@ import gazecurves as gc
 
 FUNCTIONS = [name for name in gc.__all__ if inspect.isfunction(getattr(gc, name))]
 CLASSES = [name for name in gc.__all__ if inspect.isclass(getattr(gc, name))]
+RESULTS = [
+    name
+    for name in CLASSES
+    if issubclass(getattr(gc, name), gc.Result) and not inspect.isabstract(getattr(gc, name))
+]
+SAVED = [*RESULTS, "TrajectorySet", "IrregularTrajectorySet"]
 WITH_EXAMPLES = FUNCTIONS + [name for name in CLASSES if ">>>" in (getattr(gc, name).__doc__ or "")]
 
 
