@@ -34,3 +34,67 @@ plugins:
             separate_signature: true
             inherited_members: true
             filters: ["!^_"]
+nav:
+  - Start:
+      - index.md
+      - Which method: choosing.md
+      - migrating.md
+  - Data:
+      - tables.md
+      - recordings.md
+      - curves.md
+      - preprocessing.md
+      - simulation.md
+      - saving.md
+  - Distances:
+      - distances.md
+      - using-distances.md
+      - large-jobs.md
+  - Components and shape:
+      - fpca.md
+      - sparse-fpca.md
+      - fpca-methods.md
+      - geometry.md
+  - Inference:
+      - comparisons.md
+      - regression.md
+      - mixed.md
+      - gee.md
+  - Dynamics:
+      - recurrence.md
+      - recurrence-over-time.md
+      - dynamics.md
+      - surrogates.md
+      - transfer-entropy.md
+  - Notebooks:
+      - notebooks/visual-world.md
+      - notebooks/large-distance-job.md
+      - notebooks/nonlinear-dynamics.md
+  - Evidence:
+      - validation.md
+      - coverage.md
+      - sparse-validation.md
+      - performance.md
+      - limits.md
+  - Reference:
+      - equations.md
+      - departures.md
+      - architecture.md
+  - API:
+      - api/archive.md
+      - api/contracts.md
+      - api/core.md
+      - api/distance.md
+      - api/dynamics.md
+      - api/embedding.md
+      - api/fpca.md
+      - api/geometry.md
+      - api/inference.md
+      - api/information.md
+      - api/io.md
+      - api/mixed.md
+      - api/preprocess.md
+      - api/recurrence.md
+      - api/regression.md
+      - api/report.md
+      - api/simulate.md
