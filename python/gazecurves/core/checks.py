@@ -37,7 +37,8 @@ def flag(value: object, name: str) -> bool:
 
 
 def integer(value: object, name: str, *, least: int | None = None, most: int | None = None) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    # `int` comes first because the abstract class is slow to check.
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)):
         raise TypeError(f"{name} must be an integer; got {value!r}")
     _within(int(value), name, least, most)
     return int(value)

@@ -153,9 +153,9 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
                 f"when reading; the metadata has {listing(self.metadata, limit=20)}"
             )
         labels = self.column(name)
-        if labels.isna().any():
-            raise ValueError(f"{name!r} is missing for {listing(labels.index[labels.isna()])}")
-        codes, ids = pd.factorize(labels.astype(str))
+        if (absent := pd.isna(labels.array)).any():
+            raise ValueError(f"{name!r} is missing for {listing(labels.index[absent])}")
+        codes, ids = pd.factorize(labels.astype(str).to_numpy(object))
         return codes, tuple(ids)
 
     def subset(self, indices: Any) -> Self:
@@ -356,9 +356,22 @@ def with_metadata(
     return pd.concat([labels.reset_index(drop=True), table.reset_index(drop=True)], axis=1)
 
 
+def _is_indexed(table: pd.DataFrame, ids: tuple[str, ...]) -> bool:
+    """Whether `table` is as a set keeps it, so that a derived set need not build it again."""
+    names = table.columns.tolist()
+    return (
+        type(table.index) is pd.Index
+        and table.index.name == "curve_id"
+        and tuple(table.index.tolist()) == ids
+        and len({"curve_id", *map(str, names)}) > len(names)
+    )
+
+
 def _indexed_metadata(
     metadata: pd.DataFrame | Mapping[str, Any] | None, ids: tuple[str, ...]
 ) -> pd.DataFrame:
+    if isinstance(metadata, pd.DataFrame) and _is_indexed(metadata, ids):
+        return metadata.copy()
     index = pd.Index(ids, name="curve_id")
     if not isinstance(metadata, pd.DataFrame | Mapping | None):
         raise TypeError(f"metadata must be a DataFrame or a mapping; got {type(metadata).__name__}")

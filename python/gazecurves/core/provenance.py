@@ -8,6 +8,8 @@ import numpy as np
 
 from .. import _native
 
+PLAIN = frozenset({str, int, bool, type(None)})
+
 
 class Provenance(dict[str, Any]):
     """A JSON-ready mapping. ``"steps"`` is the chain of operations; other keys are the user's.
@@ -48,6 +50,8 @@ class Provenance(dict[str, Any]):
 
 def json_ready(value: Any) -> Any:
     """A copy of `value` in JSON's types. NaN becomes None, and an unknown object its text."""
+    if type(value) in PLAIN:
+        return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

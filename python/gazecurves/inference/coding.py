@@ -70,18 +70,18 @@ def is_numeric(column: "pd.Series[Any]") -> bool:
 
 def table_columns(table: pd.DataFrame, names: Iterable[Any]) -> pd.DataFrame:
     """Columns that exist once each and have a finite value in every row."""
-    wanted = list(names)
-    for name in wanted:
-        checks.lookup(name, "predictor", list(table.columns))
-        if list(table.columns).count(name) > 1:
+    known, positions = table.columns.tolist(), []
+    for name in names:
+        positions.append(checks.lookup(name, "predictor", known))
+        if known.count(name) > 1:
             raise ValueError(f"there are several columns named {name!r}")
-        values = table[name].to_numpy(object, na_value=np.inf)
+        values = table[name].array.to_numpy(object, na_value=np.inf)
         if (absent := (values == np.inf) | (values == -np.inf)).any():
             raise ValueError(
                 f"{name!r} is missing or infinite for {listing(table.index[absent])}. Fill it in, "
                 "or leave those rows out."
             )
-    return table[wanted].infer_objects()
+    return table.take(positions, axis=1).infer_objects()
 
 
 def as_levels(column: "pd.Series[Any]") -> "pd.Series[Any]":
