@@ -79,7 +79,8 @@ def l2_matrix(values: np.ndarray) -> Row:
     flat = (values * root_weights).reshape(len(values), -1)
     ours = partial(one_core, curves, metric="l2")
     np.testing.assert_allclose(ours(), pdist(flat), rtol=1e-12)
-    return against_peers(f"L2 matrix, 1,000 x {len(time)}", ours, {"pdist": lambda: pdist(flat)}, 2)
+    work = f"L2 matrix, 1,000 x {len(time)}"
+    return against_peers(work, ours, {"pdist": lambda: pdist(flat)}, 2, rounds=25)
 
 
 def unequal_lengths(equal: np.ndarray, spread: list[np.ndarray]) -> Row:

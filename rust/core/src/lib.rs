@@ -1,7 +1,7 @@
 //! The numerical kernels of gazecurves.
 //!
-//! Kernels are pure: the same input gives the same bits on any number of threads and with any
-//! instruction set. They reject inconsistent input with an [`Error`] and never panic on it.
+//! Kernels are pure: the same input gives the same bits on any number of threads. They reject
+//! inconsistent input with an [`Error`] and never panic on it.
 
 pub mod distance;
 pub mod dynamics;
