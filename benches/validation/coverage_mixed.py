@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from coverage_table import Outcome, Table, covers
 from scipy.special import expit, ndtr
+from scipy.stats import chi2
 from trial_studies import Layout
 
 import gazecurves as gc
@@ -51,6 +52,15 @@ def tables() -> Iterator[Table]:
         },
         studies=400,
     )
+    short = Layout(4, 10)
+    yield Table(
+        "Skewed errors",
+        {
+            "default": partial(mixed, short, {}, wild, skewed=True),
+            "full refit": partial(mixed, short, {}, refit, skewed=True),
+        },
+        studies=400,
+    )
 
 
 def truth(layout: Layout, trials: pd.DataFrame, level: float = 0.0) -> tuple[np.ndarray, ...]:
@@ -66,17 +76,26 @@ def coefficients(band: object, curves: np.ndarray) -> dict[str, Outcome]:
 
 
 def mixed(
-    layout: Layout, options: dict, bootstrap: Callable, rng: np.random.Generator, n: int
+    layout: Layout,
+    options: dict,
+    bootstrap: Callable,
+    rng: np.random.Generator,
+    n: int,
+    *,
+    skewed: bool = False,
 ) -> dict[str, Outcome]:
+    """Skewed errors are chi-squared with 3 degrees of freedom, and twice as wide in one group."""
     noise, trials = layout.draw(rng, n)
+    if skewed:
+        noise = (chi2.ppf(ndtr(noise), 3) - 3) / np.sqrt(6) * (1 + trials[["group"]].to_numpy())
     curves, means = truth(layout, trials)
     fit = gc.fit_functional_mixed_effects_regression(
         layout.curves(means + noise, trials), predictors=PREDICTORS, missing="omit", **options
     )
     replicates = bootstrap(fit, random_state=rng)
-    return coefficients(
-        gc.functional_mixed_effects_simultaneous_bands(replicates, **ONE_THREAD), curves
-    )
+    band = gc.functional_mixed_effects_simultaneous_bands(replicates, **ONE_THREAD)
+    level = {"intercept": covers(band.lower[0], band.upper[0], curves[0])} if skewed else {}
+    return level | coefficients(band, curves)
 
 
 def binomial(
