@@ -52,3 +52,11 @@ def adults(shared):
 def study():
     """32 simulated trials with their own stamps, some with a blink."""
     return gc.simulate_visual_world(n_participants=4, n_trials=8)
+
+
+@pytest.fixture(scope="session")
+def short_decimals():
+    """Such trials in numbers that every version of pandas reads back from text to the last bit."""
+    study = gc.simulate_visual_world(n_participants=4, n_trials=8)
+    time, values = ([part.round(4) for part in parts] for parts in (study.time, study.values))
+    return gc.IrregularTrajectorySet(time, values, **study.labels())

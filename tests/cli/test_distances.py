@@ -15,6 +15,11 @@ from support.commands import gazecurves
 JOB = "distances study.csv --curve participant,trial --time time --time-unit ms --dimensions x,y"
 
 
+@pytest.fixture
+def study(short_decimals):
+    return short_decimals
+
+
 @pytest.fixture(autouse=True)
 def _study_file(study, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

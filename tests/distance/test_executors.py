@@ -93,8 +93,11 @@ def test_a_dask_cluster_gets_the_curves_once_and_forgets_them(client, pickled_pl
     assert list(client.run(lambda: len(worker.running)).values()) == [0, 0]
 
 
-def test_the_command_takes_a_scheduler(client, study, tmp_path, monkeypatch, pickled_plans):
+def test_the_command_takes_a_scheduler(
+    client, short_decimals, tmp_path, monkeypatch, pickled_plans
+):
     monkeypatch.chdir(tmp_path)
+    study = short_decimals
     study.to_frame().to_csv("study.csv", index=False)
     done = gazecurves(
         "distances study.csv --curve participant,trial --time time --time-unit ms --dimensions x,y "
