@@ -25,6 +25,7 @@ plugins:
         python:
           paths: [python]
           options:
+            extensions: [docs/_site/parameters.py]
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: { warnings: false }

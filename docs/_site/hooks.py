@@ -64,7 +64,8 @@ def on_page_content(content: str, **_: Any) -> str:
     """Equations as MathML, so that the site needs no script from elsewhere."""
 
     def mathml(found: re.Match[str]) -> str:
-        return convert(html.unescape(found[2]), display="block" if found[1] == "div" else "inline")
+        latex = html.unescape(found[2])
+        return f"<p>{convert(latex, display='block')}</p>" if found[1] == "div" else convert(latex)
 
     return MATH.sub(mathml, content)
 

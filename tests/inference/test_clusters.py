@@ -60,15 +60,15 @@ def test_the_exact_paired_test_equals_mnes():
     mne = pytest.importorskip("mne.stats")
     groups = study(2, 9)
     test = run(groups, True)
+    # With n_permutations="all", MNE 1.13 leaves out one sign pattern at random.
     t, clusters, p_values, _ = mne.permutation_cluster_1samp_test(
-        groups[1] - groups[0], n_permutations="all", out_type="indices", verbose="error"
+        groups[1] - groups[0], n_permutations=512, out_type="indices", verbose="error"
     )
     theirs = sorted(
         (at[0], len(at), t[at].sum(), p) for (at,), p in zip(clusters, p_values, strict=True)
     )
     assert (test.exact, test.n_permutations, len(theirs) > 2) == (True, 512, True)
-    # The counts are the same. MNE divides by 255 sign patterns, where 256 exist up to mirroring.
-    ours = test.clusters[["start", "n_points", "mass", "p_value"]] * [1, 1, 1, 256 / 255]
+    ours = test.clusters[["start", "n_points", "mass", "p_value"]]
     np.testing.assert_allclose(ours, theirs)
 
 
