@@ -56,6 +56,12 @@ def test_functions_take_the_references_arguments(api):
     assert faults == []
 
 
+def test_each_function_has_a_contract(api):
+    names = set(re.findall(r"^(\w+)\(.*\) ->", api, re.MULTILINE))
+    covered = {name for found in gc.list_mathematical_contracts() for name in found.public_api}
+    assert names - covered == {"get_mathematical_contract"}
+
+
 def test_classes_have_the_references_fields(api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     classes = re.findall(r"^([A-Z]\w+)°?: (.*)", api, re.MULTILINE)
