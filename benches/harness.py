@@ -56,7 +56,9 @@ def against_peers(
     return Row(work, times[peer] / times["gazecurves"], target, f"x {peer}", milliseconds(times))
 
 
-def two_threads(work: str, run: Callable[[int], object], target: float, *, rounds: int = 9) -> Row:
+def two_threads(
+    work: str, run: Callable[[int], object], target: float | None, *, rounds: int = 9
+) -> Row:
     """The speed of ``run(2)`` over that of ``run(1)``."""
     times = race({"one": lambda: run(1), "two": lambda: run(2)}, rounds=rounds, wall=True)
     return Row(work, times["one"] / times["two"], target, "x one thread", milliseconds(times))

@@ -120,7 +120,7 @@ def windows(study: np.ndarray) -> Row:
     theirs = partial(reference.windowed_rqa_trajectory_set, as_set(study, reference), **options)
     np.testing.assert_allclose(ours().trajectories.values, theirs().trajectories.values, rtol=1e-12)
     work = f"windowed_rqa_trajectory_set, {len(study)} x 1,000, window 250, step 25"
-    return against_peers(work, ours, {"reference": theirs}, 200)
+    return against_peers(work, ours, {"reference": theirs}, 200, rounds=40 // len(study))
 
 
 def memory() -> Row:

@@ -141,6 +141,13 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
         """One column of the metadata."""
         return metadata_column(self.metadata, name)
 
+    def complete_column(self, name: str) -> "pd.Series[Any]":
+        """`column`, which must have a value for every curve."""
+        labels = self.column(name)
+        if (absent := pd.isna(labels.array)).any():
+            raise ValueError(f"{name!r} is missing for {listing(labels.index[absent])}")
+        return labels
+
     def participants(self, column: str | None = None) -> tuple[Integers, tuple[str, ...]]:
         """Each curve's participant as a position, and the participants by first appearance.
 
@@ -152,10 +159,7 @@ class CurveSet(Frozen, ABC, Generic[Samples]):
                 "name the participants' column with participant_column=, or with participant= "
                 f"when reading; the metadata has {listing(self.metadata, limit=20)}"
             )
-        labels = self.column(name)
-        if (absent := pd.isna(labels.array)).any():
-            raise ValueError(f"{name!r} is missing for {listing(labels.index[absent])}")
-        codes, ids = pd.factorize(labels.astype(str).to_numpy(object))
+        codes, ids = pd.factorize(self.complete_column(name).astype(str).to_numpy(object))
         return codes, tuple(ids)
 
     def subset(self, indices: Any) -> Self:

@@ -30,8 +30,8 @@ class Splines(NamedTuple):
             )
         # On 0 to 1, so that the unit and the origin of time do not matter.
         span = time[-1] - time[0]
-        knots = np.pad(np.linspace(0, 1, count - degree + 1), degree, mode="edge")
-        values = BSpline(knots, np.eye(count), degree)((time - time[0]) / span)
+        knots = np.linspace(0, 1, count - degree + 1).take(range(-degree, count + 1), mode="clip")
+        values = BSpline.construct_fast(knots, np.eye(count), degree)((time - time[0]) / span)
         return cls(values, time[0] + span * knots)
 
     @classmethod

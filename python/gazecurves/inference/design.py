@@ -139,7 +139,8 @@ def _aligned(design: Any, curves: AnySet) -> pd.DataFrame:
         )
     if "curve_id" in table.columns or not table.index.equals(pd.RangeIndex(len(table))):
         ids = table["curve_id"] if "curve_id" in table.columns else table.index
-        for row, (found, expected) in enumerate(zip(map(str, ids), curves.curve_ids, strict=True)):
+        labels = map(str, ids.tolist())
+        for row, (found, expected) in enumerate(zip(labels, curves.curve_ids, strict=True)):
             if found != expected:
                 raise ValueError(
                     f"row {row} of design is labelled {found!r}, but curve {row} is {expected!r}. "

@@ -280,9 +280,7 @@ def _trial_ids(column: str | None, splines: Splines | None, trials: Trials) -> t
                 f"choose from {listing([*trials.curves.metadata, 'curve_id'], limit=20)}"
             )
         return ()
-    labels = trials.curves.column(column)
-    if labels.isna().any():
-        raise ValueError(f"{column!r} is missing for {listing(labels.index[labels.isna()])}")
+    labels = trials.curves.complete_column(column)
     names = list(map(str, labels.tolist()))
     codes, ids = trials.all_participants
     seen = set()
